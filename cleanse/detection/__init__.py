@@ -1,0 +1,1 @@
+"""The model, as plain arrays, and how it judges: heats -> verdicts."""

@@ -1,0 +1,1 @@
+"""Fit, flag, update and export: the API that notebooks and the command line share."""

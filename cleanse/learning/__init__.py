@@ -1,0 +1,1 @@
+"""Heats -> model: scaling, screening, fitting each check, calibration."""

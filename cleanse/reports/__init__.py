@@ -1,0 +1,1 @@
+"""One summary, rendered as terminal text, CSV, workbook, HTML and JSON."""

@@ -1,0 +1,1 @@
+"""Evaluate, tune and simulate."""

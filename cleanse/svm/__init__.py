@@ -1,0 +1,1 @@
+"""Support vector machines on one solver: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""CSV or workbook -> cells as typed, parsed values, their places, and the conventions seen."""

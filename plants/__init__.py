@@ -1,0 +1,1 @@
+"""Plant profiles shipped with cleanse."""
