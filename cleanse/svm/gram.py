@@ -1,0 +1,43 @@
+"""The matrix Q of a quadratic programme, as the solver reads it: a block or a product at a time."""
+
+from typing import Protocol
+
+import numpy as np
+
+from cleanse.arrays import Floats, Ints
+from cleanse.svm.kernels import Kernel
+
+
+class Gram(Protocol):
+    def block(self, members: Ints) -> Floats:
+        """Q[members, members]."""
+
+    def times(self, members: Ints, weights: Floats) -> Floats:
+        """Q[:, members] @ weights."""
+
+
+class KernelGram:
+    """K(rows, rows), computed as it is asked for."""
+
+    def __init__(self, rows: Floats, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.left, self.right = kernel.factors(rows, rows)
+
+    def block(self, members: Ints) -> Floats:
+        return self.kernel.activate(self.left[members] @ self.right[members].T)
+
+    def times(self, members: Ints, weights: Floats) -> Floats:
+        return self.kernel.factor_sums(self.left, self.right[members], weights)
+
+
+class DenseGram:
+    """A symmetric matrix already in memory."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix = np.asarray(matrix, dtype=float)
+
+    def block(self, members: Ints) -> Floats:
+        return self.matrix.take(members, axis=0).take(members, axis=1)
+
+    def times(self, members: Ints, weights: Floats) -> Floats:
+        return weights @ self.matrix[members]
