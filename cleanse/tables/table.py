@@ -1,13 +1,17 @@
 """A table as read: each cell's typed text, its value and its place."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 
 from cleanse.arrays import Ints
+from cleanse.tables import arrow
+from cleanse.tables.arrow import Strings
+from cleanse.tables.plain import is_plain, plain_text
+from cleanse.tables.words import says_nothing
 
 Kind = Literal["number", "duration", "time", "text", "empty"]
 
@@ -35,10 +39,35 @@ class Convention:
 @dataclass(frozen=True)
 class Column:
     name: str  # the header as typed, merged rows joined by a space; unique in its table
-    text: pa.Array | pa.ChunkedArray  # strings as typed; null where blank
+    text: Strings  # strings as typed; null where blank
     values: np.ndarray  # float64 (durations in minutes) or datetime64[s]; NaN or NaT where there is none
     cells: Ints  # a Cell per row, as int8
     convention: Convention
+
+    def take(self, rows: Ints) -> "Column":
+        """These rows, in this order. -1 gives a blank cell."""
+        rows = np.asarray(rows, np.int64)
+        cells = _take(self.cells, rows, Cell.BLANK)
+        if self.convention.kind == "text":
+            values = no_values(len(rows))
+        else:
+            values = _take(self.values, rows, _nothing(self.values))
+        return Column(self.name, arrow.take(self.text, rows), values, cells, self.convention)
+
+    def clean_text(self) -> Strings:
+        """The cells for a clean table: plain numbers, ISO dates, text as typed, null where there is no value."""
+        absent = (self.cells != Cell.VALUE) & (self.cells != Cell.CENSORED)
+        if self.convention.kind == "text":
+            return arrow.choose(absent, None, self.text)
+        if self.convention.kind == "number" and self.convention.decimal != ",":
+            typed = arrow.choose(absent & (self.cells != Cell.BLANK), None, self.text)
+            if typed.null_count == (absent | np.isnan(self.values)).sum() == absent.sum() and is_plain(typed):
+                return typed
+        return arrow.choose(absent, None, plain_text(self.values))
+
+    def as_text(self) -> "Column":
+        """The same cells as ids or grades. `NULL` and `#N/A` are no reading, but `NA` is a name."""
+        return self if self.convention.kind == "text" else text_column(self.name, self.text)
 
 
 @dataclass(frozen=True)
@@ -48,3 +77,62 @@ class Table:
     columns: tuple[Column, ...]
     rows: Ints  # each row's number in the source, as a spreadsheet shows it
     notes: tuple[str, ...]  # how it was read: encoding, separator, rows skipped
+
+
+def text_column(name: str, text: Strings, unit: str | None = None) -> Column:
+    """A column whose cells are not parsed."""
+    cells = (~arrow.filled(text)).astype(np.int8)
+    cells[says_nothing(text)] = Cell.NO_READING
+    return Column(name, text, no_values(len(text)), cells, Convention("text", unit=unit))
+
+
+def column_from_values(name: str, values: np.ndarray) -> Column:
+    """A column of numbers, times (datetime64) or durations (timedelta64), blank where NaN or NaT."""
+    kinds: dict[str, Kind] = {"M": "time", "m": "duration"}
+    kind = kinds.get(values.dtype.kind, "number")
+    if kind == "duration":
+        values = values / np.timedelta64(1, "m")
+    values = values.astype("datetime64[s]" if kind == "time" else np.float64)
+    return Column(name, plain_text(values), values, np.isnan(values).astype(np.int8), Convention(kind))
+
+
+def stack(columns: Sequence[Column]) -> Column:
+    """One column under another, with the first one's name. Kinds that don't mix give text."""
+    first = columns[0]
+    if len(columns) == 1:
+        return first
+    text = arrow.joined([column.text for column in columns])
+    used = [column for column in columns if np.isin(column.cells, _WRITTEN).any()] or [first]
+    kinds = {column.convention.kind for column in used}
+    if "text" in kinds or ("time" in kinds and len(kinds) > 1):
+        return text_column(first.name, text, first.convention.unit)
+    convention = used[0].convention
+    if any(column.convention.decimal == "," for column in used):
+        convention = replace(convention, decimal=",")
+    values = [_values_like(column, used[0].values) for column in columns]
+    cells = np.concatenate([column.cells for column in columns])
+    return Column(first.name, text, np.concatenate(values), cells, convention)
+
+
+def no_values(length: int) -> np.ndarray:
+    """The values of a text column: all NaN, read-only, and taking no memory."""
+    return np.broadcast_to(np.nan, length)
+
+
+_WRITTEN = (Cell.VALUE, Cell.CENSORED, Cell.UNREADABLE)
+
+
+def _nothing(values: np.ndarray) -> object:
+    return np.datetime64("NaT", "s") if values.dtype.kind == "M" else np.nan
+
+
+def _values_like(column: Column, model: np.ndarray) -> np.ndarray:
+    if column.values.dtype == model.dtype:
+        return column.values
+    return np.full(len(column.values), _nothing(model), model.dtype)
+
+
+def _take(array: np.ndarray, rows: Ints, blank: object) -> np.ndarray:
+    taken = array[rows] if len(array) else np.empty(len(rows), array.dtype)
+    taken[rows < 0] = blank
+    return taken

@@ -1,0 +1,104 @@
+"""Between Arrow and numpy, by way of their buffers.
+
+`pa.array`, `pa.scalar` and `to_numpy` import pandas, which would double the time that a small job takes.
+So does any compute function that is handed a Python or numpy value. These don't.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cleanse.arrays import Ints, Mask
+
+Strings = pa.Array | pa.ChunkedArray
+
+
+def from_strings(texts: Sequence[str | None]) -> pa.Array:
+    """Arrow strings, null where a text is None or empty."""
+    encoded = [(text or "").encode(errors="replace") for text in texts]
+    lengths = np.fromiter(map(len, encoded), np.int32, len(encoded))
+    offsets = np.zeros(len(encoded) + 1, np.int32)
+    np.cumsum(lengths, out=offsets[1:])
+    buffers = [_bits(lengths > 0), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def from_numpy(values: np.ndarray, valid: Mask | None = None) -> pa.Array:
+    """Numbers, times or booleans as an Arrow array, null where not `valid`."""
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values).view("u1"))
+    validity = None if valid is None else _bits(valid)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def to_numpy(array: Strings, dtype: type, fill: float = 0) -> np.ndarray:
+    """A writable copy of Arrow numbers or booleans, with `fill` for nulls."""
+    result: np.ndarray = np.empty(len(array), dtype)
+    start = 0
+    for chunk in chunks(array):
+        part = result[start : start + len(chunk)]
+        part[:] = _data(chunk)
+        if chunk.null_count:
+            part[~_unpack(chunk, 0)] = fill
+        start += len(chunk)
+    return result
+
+
+def filled(array: Strings) -> Mask:
+    """Which cells are not null."""
+    return to_numpy(array.is_valid(), bool) if array.null_count else np.ones(len(array), bool)
+
+
+def matches(text: Strings, pattern: str) -> Mask:
+    """Which cells hold the RE2 `pattern`."""
+    return to_numpy(pc.match_substring_regex(text, pattern), bool)
+
+
+def take(text: Strings, rows: Ints) -> Strings:
+    """The cells at `rows`, and null where a row is -1. A run of neighbours is not copied."""
+    if len(rows) and rows[0] >= 0 and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+        return text.slice(int(rows[0]), len(rows))
+    return text.take(from_numpy(rows, rows >= 0))
+
+
+def choose(mask: Mask, chosen: Strings | None, other: Strings) -> Strings:
+    """`chosen` (or null) where `mask` holds, and `other` elsewhere."""
+    if not mask.any():
+        return other
+    return pc.if_else(from_numpy(mask), pa.nulls(1, other.type)[0] if chosen is None else chosen, other)
+
+
+def chunks(array: Strings) -> list[pa.Array]:
+    """The pieces of an array that hold anything."""
+    return [chunk for chunk in getattr(array, "chunks", [array]) if len(chunk)]
+
+
+def joined(parts: Sequence[Strings]) -> pa.ChunkedArray:
+    """Strings end to end, not copied."""
+    return pa.chunked_array([chunk for part in parts for chunk in chunks(part)], pa.string())
+
+
+def string_bytes(text: pa.Array) -> tuple[Ints, Ints]:
+    """The UTF-8 bytes of all the cells, and the offsets at which each starts and the last one ends."""
+    _, offsets, data = text.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(text) + 1, text.offset * 4)
+    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
+def _bits(mask: Mask) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))
+
+
+def _unpack(chunk: pa.Array, buffer: int) -> Mask:
+    skipped, start = divmod(chunk.offset, 8)
+    packed = np.frombuffer(chunk.buffers()[buffer], np.uint8)[skipped:]
+    return np.unpackbits(packed, count=start + len(chunk), bitorder="little")[start:].view(bool)
+
+
+def _data(chunk: pa.Array) -> np.ndarray:
+    if pa.types.is_boolean(chunk.type):
+        return _unpack(chunk, 1)
+    letter = "f" if pa.types.is_floating(chunk.type) else "i"
+    size = chunk.type.byte_width
+    return np.frombuffer(chunk.buffers()[1], f"{letter}{size}", len(chunk), chunk.offset * size)

@@ -1,0 +1,52 @@
+"""Headers: when two are the same name, and the unit that one carries."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_SEPARATORS = re.compile(r"[\s_\-‐-―.,;:/\\()\[\]{}【】'\"]+")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_BRACKETED = re.compile(r"(.*\S)\s*[(\[（【]([^()\[\]（）【】]{1,20})[)\]）】]", re.DOTALL)
+_TRAILING = re.compile(r"(.*?\S)\s*[,，/]\s*(\S{1,20})", re.DOTALL)
+
+_SIMPLE_UNIT = (
+    r"[kmµμ]?g|[kmd]?t|tons?|tonnes?|tm[sh]?|tf|lbs?|oz|[°º˚o]?[cfс]|k|deg ?[cf]?|%|‰|(?:wt|vol|mass)\.? ?%|pct"
+    r"|pp[mb]|s|secs?|mins?|minutes?|h|hrs?|hours?|d|days?|[kmcµμ]?m|[nk]{0,2}m\^?[23]|sm3|scfm?|m?l|[kmh]?pa"
+    r"|m?bar[ga]?|psi[ga]?|atm|mm ?h2o|mm ?hg|[kmg]?wh?|[km]?va?r?|[km]?a|[kmg]?j|[kmg]?cal|hz|rpm|tp[hd]|pcs"
+    r"|(?:hh?:)?mm(?::ss)?|[км]?г|т|тн|тонн|с|сек|мин|ч|час|сут|[мс]?м|н?м3|л|[км]?па|атм|бар|шт|[км]?[ав]"
+    r"|[км]?вт(?:[·*. ]?ч)?|吨|噸|千克|公斤|克|度|摄氏度|分钟|分鐘|分|秒|小时|小時|米|立方米|标方|次|包|个|個"
+)
+_UNIT = re.compile(rf"(?:{_SIMPLE_UNIT})(?: ?[/·*] ?(?:{_SIMPLE_UNIT})){{0,2}}\.?")
+
+
+@lru_cache(maxsize=8192)
+def fold(name: str) -> str:
+    """The form in which names are compared: `Slag Cu`, ` SLAG-CU ` and `ｓｌａｇ＿ｃｕ` all give `slag_cu`."""
+    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name)).casefold().strip()
+    return _SEPARATORS.sub("_", plain).strip("_") or plain
+
+
+def is_unit(text: str) -> bool:
+    """Whether `text` is a unit of measure that plants use."""
+    return _UNIT.fullmatch(unicodedata.normalize("NFKC", text).casefold().strip()) is not None
+
+
+def split_unit(header: str) -> tuple[str, str | None]:
+    """The name and the unit in `Blister (t)`, `Temp [°C]` or `Масса, т`.
+
+    Square brackets always hold a unit. Elsewhere it must be a known one, since `Cu (matte)` and
+    `Cu (slag)` are two names.
+    """
+    header = header.strip()
+    if found := _BRACKETED.fullmatch(header):
+        unit = found[2].strip()
+        if is_unit(unit) or (header.endswith("]") and any(map(str.isalpha, unit))):
+            return found[1].rstrip(" ,_") or found[1], unit
+    # Fe/S and Mn/C are ratios of elements, not seconds and degrees.
+    elif (found := _TRAILING.fullmatch(header)) and is_unit(found[2]) and not _is_element(found[2]):
+        return found[1], found[2]
+    return header, None
+
+
+def _is_element(text: str) -> bool:
+    return text in {"C", "F", "H", "K", "Mg", "S", "V", "W"}
