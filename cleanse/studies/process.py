@@ -104,7 +104,7 @@ class Vessel:
         self.note(stage, blast=blast, blast_rate=rate, oxygen=oxygen, time=time, temperature=temperature)
 
     def assay_slag(self, iron: Floats) -> None:
-        """Iron that finds no silica, too much oxygen or a cold bath turns to magnetite, which traps copper."""
+        """Too little silica, too much oxygen or a cold bath makes magnetite, which traps copper."""
         fluxing = self.total("flux") / balances.flux(iron) - 1
         overblow = self.practice.slag_blast - 1
         chill = 1242 - self.total("temperature") / 2
