@@ -7,10 +7,12 @@ import numpy as np
 from cleanse.arrays import Floats, Ints
 from cleanse.svm.kernels import Kernel
 
+WORKING_SET = 512  # the solver holds a block of Q this wide
+
 
 class Gram(Protocol):
     def block(self, members: Ints) -> Floats:
-        """Q[members, members]."""
+        """Q[members, members], for members in rising order."""
 
     def times(self, members: Ints, weights: Floats) -> Floats:
         """Q[:, members] @ weights."""
@@ -34,10 +36,17 @@ class DenseGram:
     """A symmetric matrix already in memory."""
 
     def __init__(self, matrix: Floats) -> None:
-        self.matrix = np.asarray(matrix, dtype=float)
+        self.matrix = np.ascontiguousarray(matrix, dtype=float)
 
     def block(self, members: Ints) -> Floats:
+        if len(members) == len(self.matrix):
+            return self.matrix
         return self.matrix.take(members, axis=0).take(members, axis=1)
 
     def times(self, members: Ints, weights: Floats) -> Floats:
-        return weights @ self.matrix[members]
+        return self.matrix[members].T @ weights
+
+
+def kernel_gram(rows: Floats, kernel: Kernel) -> Gram:
+    """K(rows, rows), held whole only where it is no larger than the solver's own block."""
+    return DenseGram(kernel.matrix(rows, rows)) if len(rows) <= WORKING_SET else KernelGram(rows, kernel)

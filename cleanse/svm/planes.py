@@ -7,7 +7,8 @@ import numpy as np
 from cleanse.arrays import Floats, Mask
 from cleanse.svm.gram import KernelGram
 from cleanse.svm.kernels import Kernel
-from cleanse.svm.solver import Problem, solve
+from cleanse.svm.problem import Problem
+from cleanse.svm.solver import solve
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,9 @@ def fit_planes(
         root = np.linalg.inv(np.linalg.cholesky(features[own].T @ features[own] + regularization * scatter))
         whitened = features[other] @ root.T
         zeros = np.zeros(len(whitened))
-        alpha, _ = solve(
+        alpha = solve(
             Problem(KernelGram(whitened, Kernel("linear")), zeros - 1, zeros, zeros + C), zeros, 1e-3
-        )
+        ).x
         plane = root.T @ (whitened.T @ alpha)
         planes.append(plane / np.sqrt(max(plane[:-1] @ kernel.matrix(basis, basis) @ plane[:-1], 1e-24)))
     both = np.column_stack(planes)

@@ -1,61 +1,65 @@
-"""The solver's inner loop, compiled. Importing this file imports numba."""
+"""The solver's inner loop: sequential minimal optimisation of a block that is held in memory.
 
-from collections.abc import Callable
+Each step raises the variable with the least gradient and lowers, by as much, the partner that gains
+most (Fan, Chen and Lin 2005). Loading numba takes longer than a small job's whole solve, so a process
+takes its first steps in numpy. Both loops give the same bits, so no result depends on which one ran.
+"""
 
-import numba
 import numpy as np
 
 from cleanse.arrays import Floats
 
-FLAT = 1e-12  # stands in for a curvature that is zero (duplicated rows) or negative (the sigmoid)
+# About as many steps as numpy takes in the time that numba needs to load.
+_numpy_steps_left = 25_000
 
 
-def _compiled(function: Callable[..., int]) -> Callable[..., int]:
-    try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    except RuntimeError:  # neither the install folder nor the home folder can hold a cache
-        return numba.njit(nogil=True, error_model="numpy")(function)
+def prefer_compiled() -> None:
+    """Skip the numpy steps, in a process that will solve much."""
+    global _numpy_steps_left
+    _numpy_steps_left = 0
 
 
-@_compiled
-def descend(
-    q: Floats, x: Floats, g: Floats, lower: Floats, upper: Floats, paired: bool, tol: float, steps: int
+def descend(q: Floats, x: Floats, g: Floats, lower: Floats, upper: Floats, tol: float, steps: int) -> int:
+    """Improve x and its gradient g in place, keeping Σx. Return the number of steps taken."""
+    global _numpy_steps_left
+    diagonal = q.diagonal().copy()
+    # Stands in for a curvature that is zero (duplicated rows) or negative (the sigmoid).
+    flat = 1e-14 * float(np.abs(diagonal).max()) + 1e-100
+    allowed = max(min(steps, _numpy_steps_left), 0)
+    taken = descend_in_numpy(q, diagonal, x, g, lower, upper, flat, tol, allowed)
+    _numpy_steps_left -= taken
+    if taken < allowed or taken == steps:
+        return taken
+    from cleanse.svm.smo_compiled import descend_compiled
+
+    gains = np.empty(len(x))
+    return taken + descend_compiled(
+        q, diagonal, x, g, lower, upper, gains, gains.view(np.int64), flat, tol, steps - taken
+    )
+
+
+def descend_in_numpy(
+    q: Floats,
+    diagonal: Floats,
+    x: Floats,
+    g: Floats,
+    lower: Floats,
+    upper: Floats,
+    flat: float,
+    tol: float,
+    steps: int,
 ) -> int:
-    """Improve x and its gradient g in place, and return the number of steps taken."""
-    n = len(x)
     for step in range(steps):
-        i, j, least, most = 0, 0, np.inf, -np.inf
-        for k in range(n):
-            if g[k] < least and x[k] < upper[k]:
-                i, least = k, g[k]
-            if g[k] > most and x[k] > lower[k]:
-                j, most = k, g[k]
-        if not paired:
-            if -least <= tol and most <= tol:
-                return step
-            if most > -least:
-                i = j
-            new = x[i] - g[i] / (q[i, i] if q[i, i] > FLAT else FLAT)
-            new = upper[i] if new > upper[i] else lower[i] if new < lower[i] else new
-            move, x[i] = new - x[i], new
-            for k in range(n):
-                g[k] += move * q[i, k]
-            continue
-        if most - least <= tol:
+        rising = np.where(x < upper, g, np.inf)
+        i = rising.argmin()
+        slope = np.maximum(g - rising[i], 0.0) * (x > lower)
+        curve = np.maximum(diagonal + diagonal[i] - 2 * q[i], flat)
+        j = (slope * slope / curve).argmax()
+        if slope[j] <= tol and slope.max() <= tol:
             return step
-        best, move = 0.0, 0.0
-        for k in range(n):
-            slope = g[k] - least
-            if slope > 0 and x[k] > lower[k]:
-                curve = q[i, i] + q[k, k] - 2 * q[i, k]
-                curve = curve if curve > FLAT else FLAT
-                if slope * slope > best * curve:
-                    j, best, move = k, slope * slope / curve, slope / curve
         rise, fall = upper[i] - x[i], x[j] - lower[j]
-        move = move if move < rise else rise
-        move = move if move < fall else fall
+        move = min(slope[j] / curve[j], rise, fall)
         x[i] = upper[i] if move == rise else x[i] + move
         x[j] = lower[j] if move == fall else x[j] - move
-        for k in range(n):
-            g[k] += move * (q[i, k] - q[j, k])
+        g += move * (q[i] - q[j])
     return steps

@@ -1,16 +1,24 @@
 """SVDD: the smallest sphere in a kernel's feature space that holds most rows.
 
-maximise Σ αᵢKᵢᵢ - αᵀKα   with   Σα = 1   and   0 ≤ αᵢ ≤ boundᵢ
+    maximise Σ αᵢKᵢᵢ - αᵀKα   with   Σα = 1   and   0 ≤ αᵢ ≤ boundᵢ
+
+A row's pull is (Kα)ᵢ, and its squared distance to the centre is Kᵢᵢ - 2 pullᵢ + αᵀKα. Most rows lie deep
+inside, so the solver sees only the outer ones. A floor under each other row's pull proves that it is
+inside, and a row with no such proof joins the solver's rows: the result is the optimum over all rows.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from cleanse.arrays import Floats, Ints
-from cleanse.svm.gram import DenseGram, Gram, KernelGram
+from cleanse.arrays import Floats, Ints, Mask
+from cleanse.svm.gram import WORKING_SET, DenseGram, Gram, kernel_gram
 from cleanse.svm.kernels import Kernel
-from cleanse.svm.solver import Problem, solve
+from cleanse.svm.problem import Problem, Solution
+from cleanse.svm.solver import solve
+
+TOL = 1e-4
+DENSITY_SAMPLE = 128
 
 
 @dataclass(frozen=True)
@@ -24,12 +32,20 @@ class Sphere:
 
     def squared_distances(self, rows: Floats) -> Floats:
         """From each row to the centre, in feature space."""
-        sums = self.kernel.sums(rows, self.vectors, self.weights)
-        return self.kernel.diagonal(rows) - 2 * sums + self.centre_norm
+        pulls = self.kernel.sums(rows, self.vectors, self.weights)
+        return self.kernel.diagonal(rows) - 2 * pulls + self.centre_norm
 
     def alpha(self, size: int) -> Floats:
         """α for each of `size` rows that begin with the training rows: a warm start."""
         return np.bincount(self.support, self.weights, size)
+
+
+@dataclass(frozen=True)
+class SphereFit:
+    """A sphere, and a floor under each training row's pull, from which a later fit can go on."""
+
+    sphere: Sphere
+    floors: Floats
 
 
 def sphere_bounds(weights: Floats, nu: float) -> Floats:
@@ -44,20 +60,136 @@ def fit_sphere(
     start: Floats | None = None,
     *,
     matrix: Floats | None = None,
-    tol: float = 1e-4,
+    tol: float = TOL,
+    solver: str = "smo",
 ) -> Sphere:
-    """Fit SVDD. `start` is any earlier α; `matrix` is K(rows, rows), where the caller holds it."""
-    gram: Gram = KernelGram(rows, kernel) if matrix is None else DenseGram(matrix)
-    diagonal = kernel.diagonal(rows)
-    sample = np.arange(0, len(rows), len(rows) // 64 + 1)
-    density = gram.times(sample, np.full(len(sample), 1 / len(sample)))
-    order = np.argsort(2 * density - diagonal)
-    alpha = np.zeros(len(rows)) if start is None else np.minimum(start, bounds)
-    room = (bounds - alpha)[order]
-    alpha[order] += np.clip(1 - alpha.sum() - (room.cumsum() - room), 0, room)
-    scale = max(min(abs(density.mean()), abs(diagonal.mean() - density.mean())), 1e-9)
-    alpha, g = solve(Problem(gram, -diagonal / 2, np.zeros(len(rows)), bounds, 1.0), alpha, tol * scale)
-    norm = float(alpha @ (g + diagonal / 2))
-    support = np.flatnonzero(alpha)
-    level = (g[support].max() + g[alpha < bounds].min(initial=g[support].max() + tol * scale)) / 2
-    return Sphere(kernel, rows[support], alpha[support], support, norm, max(norm - 2 * level, 0.0))
+    """Fit SVDD. `start` is any earlier α, feasible or not; `matrix` is K(rows, rows), if the caller has it."""
+    return SphereTask(np.asarray(rows, dtype=float), kernel, bounds, tol, solver, matrix).fit(start).sphere
+
+
+class SphereTask:
+    """One SVDD problem. `tol` is relative to the size of the rows' distances to the centre."""
+
+    def __init__(
+        self,
+        rows: Floats,
+        kernel: Kernel,
+        bounds: Floats,
+        tol: float = TOL,
+        solver: str = "smo",
+        matrix: Floats | None = None,
+    ) -> None:
+        if not (bounds.min() >= 0 and bounds.sum() > 1 - 1e-9):
+            raise ValueError(f"The bounds must be 0 or more, and sum to 1 or more; got {bounds.sum():.3g}.")
+        self.rows, self.kernel, self.tol, self.solver, self.matrix = rows, kernel, tol, solver, matrix
+        self.bounds = np.minimum(bounds, 2.0, dtype=float)  # no α passes 1, so a larger bound never binds
+        self.diagonal = kernel.diagonal(rows)
+
+    def fit(self, start: Floats | None = None) -> SphereFit:
+        """Begin from `start`, filled up with the least dense rows."""
+        size = len(self.rows)
+        if start is None:
+            sample = np.arange(0, size, size // DENSITY_SAMPLE + 1)
+            pulls = self._pull_floors(slice(None), sample, np.full(len(sample), 1 / len(sample)))
+        else:
+            pulls = self._pull_floors(slice(None), np.flatnonzero(start), start[start != 0] / start.sum())
+        alpha = self._feasible(np.zeros(size) if start is None else start, pulls)
+        chosen = self._outermost(alpha > 0, pulls, np.count_nonzero(alpha) + WORKING_SET)
+        return self._settle(alpha, chosen, np.full(size, -np.inf), alpha)
+
+    def refit(self, earlier: SphereFit) -> SphereFit:
+        """Go on from a fit to the first rows, whose bounds and kernel width may since have changed."""
+        sphere = earlier.sphere
+        before = sphere.alpha(len(self.rows))
+        shift = self.kernel.largest_difference(sphere.kernel)
+        if not np.isfinite(shift):
+            return self.fit(before)
+        new = self._pull_floors(slice(len(earlier.floors), None), sphere.support, sphere.weights)
+        floors = np.concatenate([earlier.floors - shift, new])
+        alpha = self._feasible(before, floors)
+        chosen = self._outermost((alpha > 0) | (before > 0), floors, len(sphere.support) // 4 + 32)
+        return self._settle(alpha, chosen, floors, before)
+
+    def _settle(self, alpha: Floats, chosen: Mask, floors: Floats, before: Floats) -> SphereFit:
+        """Solve on the chosen rows until the others are proved inside. `floors` hold for α = `before`."""
+        if self.solver == "cvxopt" or self.matrix is not None or chosen.mean() > 0.6:
+            chosen = np.ones(len(alpha), dtype=bool)
+        while True:
+            members = np.flatnonzero(chosen)
+            solution, shift = self._solve(members, alpha[members], before[members])
+            alpha = before = np.bincount(members, solution.x, len(alpha))
+            support = np.flatnonzero(alpha)
+            # By Cauchy-Schwarz, a centre that moves by s changes no pull by more than s √Kᵢᵢ.
+            floors = (
+                floors - shift * np.sqrt(np.abs(self.diagonal)) if self.kernel.definite else floors - np.inf
+            )
+            floors[members] = solution.gradient - solution.problem.linear
+            needed = np.where(
+                chosen | (self.bounds == 0), -np.inf, self._safe_level(solution) + self.diagonal / 2
+            )
+            doubtful = np.flatnonzero(floors < needed)
+            if len(doubtful):
+                floors[doubtful] = self._pull_floors(doubtful, support, alpha[support])
+            unproved = floors < needed
+            if not unproved.any():
+                return SphereFit(self._sphere(members, solution), floors)
+            chosen = self._outermost(chosen | unproved, floors, 2 * np.count_nonzero(unproved) + 32)
+
+    def _solve(self, members: Ints, start: Floats, before: Floats) -> tuple[Solution, float]:
+        """The optimum over these rows, and how far its centre lies from that of `before`."""
+        gram: Gram = (
+            kernel_gram(self.rows[members], self.kernel) if self.matrix is None else DenseGram(self.matrix)
+        )
+        diagonal, used = self.diagonal[members], np.flatnonzero(start + before)
+        pulls, pulls_before = gram.times(used, np.column_stack([start[used], before[used]])).T
+        problem = Problem(gram, -diagonal / 2, np.zeros(len(members)), self.bounds[members], 1.0)
+        tol = self._tolerance(diagonal, pulls, float(start @ pulls))
+        solution = solve(problem, start, tol, gradient=pulls + problem.linear, solver=self.solver)
+        squared_shift = (solution.x - before) @ (solution.gradient - problem.linear - pulls_before)
+        return solution, float(np.sqrt(abs(squared_shift)))
+
+    def _tolerance(self, diagonal: Floats, pulls: Floats, centre_norm: float) -> float:
+        scale = np.abs(diagonal - 2 * pulls + centre_norm).mean() / 2
+        if self.kernel.name == "rbf":
+            scale = min(scale, pulls.mean())  # under a narrow kernel all distances are near 1
+        return float(max(self.tol * scale, 1e-14 * np.abs(diagonal).max()))
+
+    @staticmethod
+    def _safe_level(solution: Solution) -> float:
+        """A gradient above which a row with α = 0 can change neither the optimum nor the radius."""
+        resting = solution.gradient[solution.x < solution.problem.upper * (1 - 1e-9)]
+        return max(resting.min(), solution.level) if len(resting) else np.inf
+
+    def _sphere(self, members: Ints, solution: Solution) -> Sphere:
+        held = solution.x > 1e-12 * solution.problem.upper
+        norm = float(solution.x @ (solution.gradient - solution.problem.linear))
+        # The margin keeps rounding from putting a free support vector outside its own sphere.
+        squared_radius = max(norm - 2 * solution.level, 0.0) + 1e-13 * float(
+            np.abs(self.diagonal[members]).max()
+        )
+        return Sphere(
+            self.kernel, self.rows[members[held]], solution.x[held], members[held], norm, squared_radius
+        )
+
+    def _pull_floors(self, places: Ints | slice, support: Ints, weights: Floats) -> Floats:
+        if self.matrix is not None:
+            return DenseGram(self.matrix).times(support, weights)[places]
+        return self.kernel.sum_floors(self.rows[places], self.rows[support], weights)
+
+    def _feasible(self, start: Floats, pulls: Floats) -> Floats:
+        """Cut `start` to the bounds, and give what is missing from 1 to the rows farthest out."""
+        alpha = np.minimum(start / max(start.sum(), 1.0), self.bounds)
+        order = np.argsort(pulls - self.diagonal / 2)
+        room = (self.bounds - alpha)[order]
+        added = np.clip(1 - alpha.sum() - (room.cumsum() - room), 0, room)
+        alpha[order] = np.where(added == room, self.bounds[order], alpha[order] + added)
+        return alpha
+
+    def _outermost(self, chosen: Mask, pulls: Floats, count: int) -> Mask:
+        """The chosen rows, and `count` more of those farthest out."""
+        others = np.flatnonzero(~chosen & (self.bounds > 0))
+        if count < len(others):
+            others = others[np.argpartition((pulls - self.diagonal / 2)[others], count)[:count]]
+        grown = chosen.copy()
+        grown[others] = True
+        return grown
