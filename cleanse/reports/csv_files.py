@@ -1,0 +1,86 @@
+"""The flags CSV and the clean CSV."""
+
+from codecs import BOM_UTF8
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cleanse.arrays import Mask
+from cleanse.files import replacing
+from cleanse.reports.exported import columns_of
+from cleanse.reports.flags_table import making_way, verdict_columns, words
+from cleanse.reports.run import Run
+from cleanse.reports.strings import as_bytes, batches, holds_any, join
+from cleanse.reports.summary import Summary
+from cleanse.tables import arrow
+from cleanse.tables.arrow import Strings
+from cleanse.tables.table import Cell, Column
+
+# Text that already has apostrophes before such a start gets one more, so that reading restores it.
+_FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
+_HARMLESS = r"^ *([+-][\d.,][\d., ]*([eE][+-]?\d+)?%?|-+) *$"
+
+
+def write_flags(run: Run, summary: Summary, stream: BinaryIO) -> None:
+    ours = verdict_columns(run.verdicts)
+    everything = np.ones_like(summary.kept)
+    _write([*making_way(run.heats.columns, ours), *ours], lambda column: column.text, everything, stream)
+
+
+def write_clean(run: Run, summary: Summary, stream: BinaryIO) -> None:
+    _write_clean(run.heats.columns, summary.kept, stream)
+
+
+def write_table_csv(table: pa.Table, path: Path) -> None:
+    """Write any table in the form of the clean CSV."""
+    with replacing(path) as stream:
+        _write_clean(columns_of(table), np.ones(len(table), bool), stream)
+
+
+def _write_clean(columns: Sequence[Column], kept: Mask, stream: BinaryIO) -> None:
+    # Whether dates need a time of day is settled for the whole column, not batch by batch.
+    dated = [words(c.name, c.clean_text()) if c.convention.kind == "time" else c for c in columns]
+    _write(dated, Column.clean_text, kept, stream)
+
+
+def _write(
+    columns: Sequence[Column], text_of: Callable[[Column], Strings], kept: Mask, stream: BinaryIO
+) -> None:
+    names = _quoted(_defused(arrow.from_strings([column.name for column in columns])))
+    stream.write(BOM_UTF8 + ",".join(name or "" for name in names.to_pylist()).encode() + b"\n")
+    # Runs of neighbouring rows are not copied, so it is quicker to drop whole lines afterwards.
+    for rows in batches(np.arange(len(kept)), len(columns)):
+        parts = [column.take(rows) for column in columns]
+        lines = _lines([_quoted(_defused(text_of(part), _is_number(part))) for part in parts])
+        stream.writelines(as_bytes(lines if kept[rows].all() else lines.filter(arrow.from_numpy(kept[rows]))))
+
+
+def _lines(fields: list[Strings]) -> Strings:
+    last = join(fields[-1], "\n", nulls="replace")
+    return join(*fields[:-1], last, separator=",", nulls="replace")
+
+
+def _is_number(column: Column) -> Mask | bool:
+    return column.convention.kind in ("number", "duration") and column.cells <= Cell.BLANK
+
+
+def _defused(text: Strings, is_number: Mask | bool = False) -> Strings:
+    """An apostrophe before whatever a spreadsheet would run as a formula."""
+    if np.all(is_number) or not holds_any(text, b"=+-@\t\r"):
+        return text
+    risky = arrow.matches(text, _FORMULA) & np.logical_not(is_number)
+    return (
+        arrow.choose(risky & ~arrow.matches(text, _HARMLESS), join("'", text), text) if risky.any() else text
+    )
+
+
+def _quoted(text: Strings) -> Strings:
+    """Quotes only where they are needed; Arrow's own writer would put them around every number."""
+    if not holds_any(text, b'",;\t\r\n'):
+        return text
+    quoted = join('"', pc.replace_substring(text, '"', '""'), '"')
+    return arrow.choose(arrow.matches(text, r'[",;\t\r\n]'), quoted, text)

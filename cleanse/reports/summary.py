@@ -1,0 +1,161 @@
+"""The one summary of a run, which every rendering draws on."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from cleanse import __version__
+from cleanse.arrays import Ints, Mask
+from cleanse.detection.verdicts import Verdict
+from cleanse.profiles.heats import ColumnUse
+from cleanse.reports.effects import Effect, cleaning_effects
+from cleanse.reports.run import Run
+from cleanse.reports.wording import counted, figure, percent
+from cleanse.tables import arrow
+
+# In a list that is cut, a heat of each verdict takes up this much of its verdict's share.
+_ROOM = np.array([1, 1, 3, 5])
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A heat that needs a look."""
+
+    row: int  # from 0, in input order
+    heat: str
+    verdict: Verdict
+    score: float
+    p_value: float
+    suspect_column: str | None
+    expected_value: float
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Blamed:
+    """A column, and how many invalid or outlying heats have their suspect cell in it."""
+
+    column: str
+    stage: str | None
+    heats: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    run: Run
+    counts: dict[Verdict, int]
+    flagged: Ints  # the rows that aren't normal: by verdict, then the highest score first
+    kept: Mask  # the rows of the clean table
+    blamed: tuple[Blamed, ...]  # the most often first
+    effects: tuple[Effect, ...]
+
+    @property
+    def source(self) -> str:
+        return ", ".join(self.run.heats.sources)
+
+    @property
+    def headline(self) -> str:
+        total, flagged = len(self.run.heats), len(self.flagged)
+        heats = counted(total, "new heat" if self.run.skipped else "heat")
+        if total == 0:
+            return "No new heats"
+        if flagged == 0:
+            return f"Nothing to look at in {heats}"
+        return f"{flagged:,} of {heats} {'needs' if flagged == 1 else 'need'} a look"
+
+    @property
+    def chance(self) -> str:
+        """How many of the outliers to put down to chance."""
+        rate = self.run.verdicts.false_alarm_rate
+        if self.settings["method"] != "auto" or not self.counts[Verdict.outlier]:
+            return ""
+        expected = round(rate * (self.counts[Verdict.normal] + self.counts[Verdict.outlier]))
+        here = f"about {expected:,}" if expected else "fewer than one"
+        return f"The limit is set to flag {percent(rate)} of good heats by chance: {here} here."
+
+    @property
+    def keep(self) -> list[str]:
+        return [verdict.name for verdict in sorted(self.run.keep, reverse=True)]
+
+    @property
+    def cleaning(self) -> str:
+        heats = counted(len(self.kept), "heat")
+        return f"The clean table keeps {np.count_nonzero(self.kept):,} of {heats} ({', '.join(self.keep)})."
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the input was read and, for a fit, what was learned."""
+        learned = self.run.model.detector.notes if self.run.command == "fit" else ()
+        return (*self.run.heats.notes, *learned)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        profile = self.run.model.profile
+        return asdict(profile.settings) | {
+            "false_alarm_rate": self.run.verdicts.false_alarm_rate,
+            "normal": self.run.heats.profile.normal,
+            "keep": self.keep,
+        }
+
+    @property
+    def audit(self) -> dict[str, str]:
+        """What it takes to reproduce a verdict, by label."""
+        run, model = self.run, self.run.model
+        settings = {name: value for name, value in self.settings.items() if value is not None}
+        facts = {
+            "Input": self.source,
+            "Model": f"{run.model_path or 'not saved'}, version {model.version}",
+            "Fingerprint": model.fingerprint,
+            "Last learned from": ", ".join(model.sources),
+            "Profile": model.profile.name,
+            "Normal rule": settings.pop("normal", None),
+            "Score limit": figure(run.verdicts.limit, 7),
+            "Kept verdicts": ", ".join(settings.pop("keep")),
+            "Settings": ", ".join(f"{name} {value}" for name, value in settings.items()),
+            "Program": f"cleanse {__version__}, {run.command}",
+        }
+        return {label: fact for label, fact in facts.items() if fact}
+
+    def columns(self, role: str) -> list[ColumnUse]:
+        return [use for use in self.run.heats.uses if use.role == role]
+
+    def worst(self, limit: int) -> Ints:
+        """At most `limit` flagged rows, in order. A flood of one verdict doesn't crowd out the others."""
+        verdict = self.run.verdicts.verdict[self.flagged]
+        place = np.arange(len(verdict)) - np.searchsorted(verdict, verdict)
+        return self.flagged[np.sort(np.argsort(place * _ROOM[verdict], kind="stable")[:limit])]
+
+    def findings(self, rows: Ints) -> list[Finding]:
+        verdicts = self.run.verdicts
+        fields = (
+            rows.tolist(),
+            arrow.take(self.run.heats.labels, rows).to_pylist(),
+            map(Verdict, verdicts.verdict[rows].tolist()),
+            verdicts.score[rows].tolist(),
+            verdicts.p_value[rows].tolist(),
+            arrow.take(verdicts.suspect_column, rows).to_pylist(),
+            verdicts.expected_value[rows].tolist(),
+            arrow.take(verdicts.reason, rows).to_pylist(),
+        )
+        return [Finding(*finding) for finding in zip(*fields, strict=True)]
+
+
+def summarise(run: Run) -> Summary:
+    verdict, score = run.verdicts.verdict, run.verdicts.score
+    counts = dict(zip(Verdict, np.bincount(verdict, minlength=len(Verdict)).tolist(), strict=True))
+    flagged = np.flatnonzero(verdict != Verdict.normal)
+    flagged = flagged[np.lexsort((-score[flagged], verdict[flagged]))]
+    kept = np.isin(verdict, list(run.keep))
+    return Summary(run, counts, flagged, kept, _blamed(run), cleaning_effects(run.heats, kept))
+
+
+def _blamed(run: Run) -> tuple[Blamed, ...]:
+    suspects = arrow.take(
+        run.verdicts.suspect_column, np.flatnonzero(run.verdicts.verdict <= Verdict.outlier)
+    )
+    stages = {measure.header: measure.stage for measure in run.heats.measures}
+    tally = pc.value_counts(suspects.drop_null()).to_pylist()
+    blamed = [Blamed(entry["values"], stages.get(entry["values"]), entry["counts"]) for entry in tally]
+    return tuple(sorted(blamed, key=lambda entry: -entry.heats))

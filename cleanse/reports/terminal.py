@@ -1,0 +1,158 @@
+"""The short summary on the terminal."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from cleanse.detection.verdicts import Verdict
+from cleanse.reports.outputs import split_paths
+from cleanse.reports.summary import Summary
+from cleanse.reports.wording import MEANINGS, change, counted, one_line
+
+WORST = 8
+NOTES = 8
+NAMES = 6
+STYLES = {
+    Verdict.invalid: "bold red",
+    Verdict.outlier: "bold yellow",
+    Verdict.off_spec: "magenta",
+    Verdict.incomplete: "cyan",
+    Verdict.normal: "green",
+}
+
+Cell = tuple[str, str]  # text and its style
+
+
+def print_summary(console: Console, summary: Summary, paths: Sequence[Path]) -> None:
+    """Findings first. `paths` is what `write_outputs` returned."""
+    _line(console, f"{summary.source}: {summary.headline}", "bold")
+    _grid(console, list(_counts(summary)))
+    _notices(console, summary)
+    _worst(console, summary)
+    console.print()
+    for line in (*_reading(summary), *_cleaning(summary), *_provenance(summary)):
+        _line(console, line)
+    _paths(console, paths)
+
+
+def _counts(summary: Summary) -> Iterator[list[Cell]]:
+    width = len(f"{max(summary.counts.values()):,}")
+    for verdict, count in summary.counts.items():
+        if count:
+            yield [(f"{count:>{width},}", ""), (verdict.name, STYLES[verdict]), (MEANINGS[verdict], "dim")]
+
+
+def _notices(console: Console, summary: Summary) -> None:
+    for notice in summary.run.notices:
+        console.print()
+        _line(console, notice.text, "bold")
+        if notice.command:
+            _line(console, f"  {notice.command}", "cyan")
+
+
+def _worst(console: Console, summary: Summary) -> None:
+    findings = summary.findings(summary.worst(WORST))
+    if not findings:
+        return
+    console.print()
+    _line(console, "Look at these first:", "bold")
+    rows = [
+        [
+            (one_line(f.heat, 32), "bold"),
+            (f.verdict.name, STYLES[f.verdict]),
+            (one_line(f.reason or "", 300), ""),
+        ]
+        for f in findings
+    ]
+    _grid(console, rows)
+    if more := len(summary.flagged) - len(findings):
+        _line(console, f"  and {more:,} more", "dim")
+
+
+def _reading(summary: Summary) -> Iterator[str]:
+    if summary.run.command == "fit":
+        yield from _columns(summary)
+    yield from (one_line(note, 300) for note in summary.notes[:NOTES])
+    if len(summary.notes) > NOTES:
+        yield f"The reports have {counted(len(summary.notes) - NOTES, 'more note')}."
+
+
+def _columns(summary: Summary) -> Iterator[str]:
+    used = [counted(len(summary.columns("measurement")), "measurement")]
+    for role in ("id", "time", "context"):
+        if headers := [use.header for use in summary.columns(role)]:
+            used.append(f"{role}: {_names(headers)}")
+    yield f"Used {'; '.join(used)}."
+    left_out = defaultdict(list)
+    for use in summary.columns("ignored"):
+        left_out[use.why].append(use.header)
+    for why, headers in list(left_out.items())[:NOTES]:
+        yield f"Left out {_names(headers)}: {why}."
+
+
+def _names(names: list[str]) -> str:
+    shown = ", ".join(one_line(name, 40) for name in names[:NAMES])
+    return shown if len(names) <= NAMES else f"{shown} and {len(names) - NAMES:,} more"
+
+
+def _cleaning(summary: Summary) -> Iterator[str]:
+    if len(summary.kept):
+        yield summary.cleaning
+    if moved := [effect for effect in summary.effects[:3] if abs(effect.mean.change) >= 0.0005]:
+        shifts = [f"{e.column} {change(e.mean.change)} (total {change(e.total.change)})" for e in moved]
+        yield f"Means that moved most: {', '.join(shifts)}."
+
+
+def _provenance(summary: Summary) -> Iterator[str]:
+    if summary.run.skipped:
+        yield f"Skipped {counted(summary.run.skipped, 'heat')} that an earlier run reported."
+    settings = summary.settings
+    facts = [f"profile {summary.run.model.profile.name}", f"method {settings['method']}"]
+    if settings["method"] == "auto":
+        facts.append(f"false-alarm rate {settings['false_alarm_rate']:g}")
+    if settings["normal"]:
+        facts.append(f"normal rule {settings['normal']}")
+    yield f"Model {summary.audit['Model']}: {', '.join(facts)}."
+
+
+def _paths(console: Console, paths: Sequence[Path]) -> None:
+    for title, group in zip(("Wrote:", "Kept from the run before:"), split_paths(paths), strict=True):
+        if group:
+            _line(console, title, "bold")
+        for path in group:
+            _line(console, f"  {path}")
+
+
+def _text(console: Console, text: str, style: str) -> Text:
+    """Text that is neither markup nor a control code, in characters that this console has."""
+    return Text(one_line(text).encode(console.encoding, "backslashreplace").decode(console.encoding), style)
+
+
+def _line(console: Console, text: str, style: str = "") -> None:
+    console.print(_text(console, text, style), soft_wrap=True)
+
+
+def _grid(console: Console, rows: list[list[Cell]]) -> None:
+    """Aligned columns. The last wraps on a terminal; in a log each row stays one line, for grep."""
+    texts = [[_text(console, *cell) for cell in row] for row in rows]
+    if console.is_terminal:
+        _wrapped(console, texts)
+        return
+    widths = [max(text.cell_len for text in column) for column in zip(*texts, strict=True)]
+    for row in texts:
+        padded = [text.plain + " " * (width - text.cell_len) for text, width in zip(row, widths, strict=True)]
+        console.out("  " + "  ".join(padded).rstrip(), highlight=False)
+
+
+def _wrapped(console: Console, rows: list[list[Text]]) -> None:
+    table = Table.grid(padding=(0, 2))
+    for _ in range(3):
+        table.add_column(overflow="fold")  # the default ends in an ellipsis, which old consoles lack
+    for row in rows:
+        table.add_row(*row)
+    console.print(Padding(table, (0, 0, 0, 2), expand=False))
