@@ -1,6 +1,6 @@
 """Building the lines of a CSV file or a sheet from whole columns of Arrow strings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +29,7 @@ def join(*parts: Strings | str, separator: str = "", nulls: str = "emit_null") -
     return pc.binary_join_element_wise(*arguments, null_handling=nulls)
 
 
-def lookup(texts: list[str | None], codes: Ints) -> pa.Array:
+def lookup(texts: Sequence[str | None], codes: Ints) -> pa.Array:
     return arrow.from_strings(texts).take(arrow.from_numpy(np.asarray(codes, np.int32)))
 
 
