@@ -1,0 +1,136 @@
+"""Reading heats back from the ledger."""
+
+import json
+import sqlite3
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cleanse.arrays import Floats, Ints, Mask, Times
+from cleanse.detection.verdicts import Verdict
+from cleanse.storage.database import from_blob
+from cleanse.tables.arrow import from_numpy, to_numpy
+
+_SELECT = """
+SELECT heat, key, label, verdict, suspect, review, reported, time, invalid, batch, row,
+       batch = (SELECT max(batch) FROM versions AS others WHERE others.heat = versions.heat) AS latest
+FROM heats JOIN versions ON heat = heats.id
+"""
+
+
+@dataclass(frozen=True)
+class Batch:
+    paths: tuple[str, ...]
+    seen: np.datetime64
+    cells: pa.Table
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Versions of heats, the earliest first. The verdict and the review are those of the heat's latest."""
+
+    heat: Ints
+    keys: Sequence[str]
+    labels: Sequence[str]
+    verdict: Ints
+    suspects: Sequence[str | None]
+    review: Ints
+    reported: Mask
+    times: Times
+    invalid: Mask
+    batch: Ints
+    row: Ints
+    latest: Mask
+    batches: dict[int, Batch]
+
+    def cells(self) -> list[pa.Table]:
+        """Each batch's rows, in the order of the entries."""
+        parts = np.split(self.row, np.flatnonzero(np.diff(self.batch)) + 1) if self.batches else []
+        return [
+            batch.cells.take(from_numpy(rows))
+            for batch, rows in zip(self.batches.values(), parts, strict=True)
+        ]
+
+    def values(self, names: Sequence[str]) -> Floats:
+        return as_numbers(
+            stacked([cells.select(set(names) & set(cells.column_names)) for cells in self.cells()]),
+            names,
+            len(self.heat),
+        )
+
+
+def select(connection: sqlite3.Connection, where: str, *parameters: object) -> Entries:
+    """`where` is this package's own SQL; anything from a user goes in `parameters`."""
+    rows = connection.execute(f"{_SELECT} WHERE {where} ORDER BY batch, row", parameters).fetchall()
+    heat, keys, labels, verdict, suspects, review, reported, time, invalid, batch, row, latest = (
+        list(zip(*rows, strict=True)) or [()] * 12
+    )
+    return Entries(
+        heat=np.array(heat, int),
+        keys=keys,
+        labels=labels,
+        verdict=np.array([Verdict[name] for name in verdict], int),
+        suspects=suspects,
+        review=np.array(review, int),
+        reported=np.array(reported, bool),
+        times=np.array(time, np.int64).view("M8[s]"),
+        invalid=np.array(invalid, bool),
+        batch=np.array(batch, int),
+        row=np.array(row, int),
+        latest=np.array(latest, bool),
+        batches={number: _batch(connection, number) for number in dict.fromkeys(batch)},
+    )
+
+
+def stacked(tables: Sequence[pa.Table]) -> pa.Table:
+    """One table with every column. A column that is of two types, in two of them, becomes text."""
+    types = defaultdict(set)
+    for table in tables:
+        for field, column in zip(table.schema, table.columns, strict=True):
+            types[field.name] |= {field.type} if column.null_count < len(column) else set()
+    schema = pa.schema(
+        {name: next(iter(found)) if len(found) == 1 else pa.string() for name, found in types.items()}
+    )
+    return pa.concat_tables([_conformed(table, schema) for table in tables] or [schema.empty_table()])
+
+
+def as_numbers(cells: pa.Table, names: Sequence[str], count: int) -> Floats:
+    """The named columns as a matrix to compare heats by. Text counts as its checksum; NaN where absent."""
+    values = np.full((count, len(names)), np.nan)
+    for place, name in enumerate(names):
+        if name in cells.column_names:
+            values[:, place] = _numbers(cells[name])
+    return values
+
+
+def _numbers(column: pa.ChunkedArray) -> Floats:
+    if pa.types.is_floating(column.type):
+        return to_numpy(column, float, np.nan)
+    text = column.cast(pa.string())
+    distinct = pc.unique(text).drop_null()
+    checksums = np.array([*(zlib.crc32(each.encode()) for each in distinct.to_pylist()), np.nan])
+    return checksums[to_numpy(pc.index_in(text, distinct), int, -1)]
+
+
+def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    present = {
+        name: column
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if column.null_count < len(column)
+    }
+    columns = [
+        present[f.name].cast(f.type) if f.name in present else pa.nulls(len(table), f.type) for f in schema
+    ]
+    return pa.Table.from_arrays(columns, schema=schema)
+
+
+def _batch(connection: sqlite3.Connection, number: int) -> Batch:
+    paths, seen, cells = connection.execute(
+        "SELECT paths, seen, cells FROM batches WHERE id = ?", [number]
+    ).fetchone()
+    return Batch(tuple(json.loads(paths)), np.datetime64(seen, "s"), from_blob(cells))

@@ -1,0 +1,151 @@
+"""The ledger: every heat that a job has seen, with its values, its verdict and its review."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from cleanse.arrays import Ints, Mask
+from cleanse.detection.judge import remarked
+from cleanse.detection.verdicts import Verdict
+from cleanse.learning.matching import Records, keys_of, match, times_of
+from cleanse.profiles.heats import Heats
+from cleanse.storage.database import ledger_path, to_blob, transaction
+from cleanse.storage.entries import Entries, as_numbers, select
+from cleanse.tables.arrow import from_numpy, take
+
+_ROWS_PER_BLOB = 50_000  # SQLite holds at most 1 GB in one
+
+
+@dataclass(frozen=True)
+class Recall:
+    """What the ledger knows of each heat of an input."""
+
+    heats: Heats
+    paths: tuple[str, ...]
+    keys: list[str]
+    cells: pa.Table
+    heat: Ints  # its number in the ledger, or -1
+    unchanged: Mask  # these are its latest values
+    outdated: Mask  # these values have been corrected since
+    verdict: Ints  # -1 for a new heat
+    review: Ints  # the input's own, else an earlier one that still stands
+    reported: Mask
+
+    @property
+    def changed(self) -> Mask:
+        return ~self.unchanged & ~self.outdated
+
+
+@contextmanager
+def open_ledger(model_path: Path) -> Iterator["Ledger"]:
+    with transaction(ledger_path(model_path)) as connection:
+        yield Ledger(connection)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    connection: sqlite3.Connection
+
+    def recall(self, heats: Heats, paths: Sequence[Path]) -> Recall:
+        keys, cells, sources = keys_of(heats), heats.record(), tuple(str(path.resolve()) for path in paths)
+        known = select(self.connection, "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+        # A remark or an export date that differs makes no heat new.
+        judged = {use.header for use in heats.uses if use.role in ("measurement", "context")}
+        names = [name for name, header in heats.headers.items() if header in judged]
+        new = np.column_stack([as_numbers(cells, names, len(heats)), remarked(heats.invalid, len(heats))])
+        old = np.column_stack([known.values(names), known.invalid])
+        matches = match(
+            Records(keys, times_of(heats), new), Records(known.keys, known.times, old), known.heat
+        )
+
+        def of_heat(entries: np.ndarray, absent: object) -> np.ndarray:
+            return np.append(entries, np.array([absent], entries.dtype))[matches.earlier]
+
+        unchanged = matches.unchanged & of_heat(known.latest, False)
+        # Values go back only in the file that corrected them. Any other file is just older.
+        outdated = matches.unchanged & ~unchanged & ~of_heat(_last_from(known, sources), False)
+        review, corrected = of_heat(known.review, 0), np.flatnonzero((matches.earlier >= 0) & ~unchanged)
+        was = old[matches.earlier[corrected]]
+        only_completed = ((was == new[corrected]) | np.isnan(was)).all(1) & ~matches.unchanged[corrected]
+        # A review is of the values that were seen: nobody has vouched for a late reading, or a corrected one.
+        review[corrected] = np.where(only_completed & (review[corrected] < 0), -1, 0)
+        return Recall(
+            heats=heats,
+            paths=sources,
+            keys=keys,
+            cells=cells,
+            heat=of_heat(known.heat, -1),
+            unchanged=unchanged,
+            outdated=outdated,
+            verdict=of_heat(known.verdict, -1),
+            review=np.where(heats.reviews != 0, heats.reviews, review),
+            reported=of_heat(known.reported, False) & matches.unchanged,
+        )
+
+    def record(self, recall: Recall, rows: Ints, verdict: Ints, suspects: pa.Array, reported: Mask) -> None:
+        """Enter the heats at `rows`. The other arguments have one entry for each of those."""
+        heats = recall.heats
+        places = np.argsort(np.argsort(heats.order)[rows])
+        places = places[~(heats.repeats | recall.outdated)[rows[places]]]
+        rows, number = rows[places], recall.heat[rows[places]]
+        (last,) = self.connection.execute("SELECT coalesce(max(id), 0) FROM heats").fetchone()
+        number[number < 0] = last + 1 + np.arange((number < 0).sum())
+        entries = zip(
+            number.tolist(),
+            [recall.keys[row] for row in rows],
+            take(heats.labels, rows).to_pylist(),
+            np.array([each.name for each in Verdict])[verdict[places]].tolist(),
+            take(suspects, places).to_pylist(),
+            recall.review[rows].tolist(),
+            (reported[places] | recall.reported[rows]).tolist(),
+            strict=True,
+        )
+        self.connection.executemany("INSERT OR REPLACE INTO heats VALUES (?, ?, ?, ?, ?, ?, ?)", entries)
+        changed = np.flatnonzero(recall.changed[rows])
+        for start in range(0, len(changed), _ROWS_PER_BLOB):
+            part = changed[start : start + _ROWS_PER_BLOB]
+            self._add_batch(recall, rows[part], number[part])
+
+    def latest(self, count: int | None = None) -> Entries:
+        """The latest values of every heat, or of the `count` heats entered last."""
+        if count is None:
+            return select(self.connection, "latest")
+        return select(self.connection, "latest AND heats.id > (SELECT max(id) FROM heats) - ?", count)
+
+    def mark(self, name: str) -> str | None:
+        found = self.connection.execute("SELECT value FROM marks WHERE name = ?", [name]).fetchone()
+        return found and found[0]
+
+    def set_mark(self, name: str, value: str) -> None:
+        self.connection.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", [name, value])
+
+    def _add_batch(self, recall: Recall, rows: Ints, numbers: Ints) -> None:
+        heats = recall.heats
+        cells = recall.cells.take(from_numpy(rows)).replace_schema_metadata(
+            {"headers": json.dumps(heats.headers)}
+        )
+        seen = int(np.datetime64(datetime.now(), "s").astype(int))
+        added = "INSERT INTO batches (paths, seen, cells) VALUES (?, ?, ?)"
+        batch = self.connection.execute(added, [json.dumps(recall.paths), seen, to_blob(cells)]).lastrowid
+        versions = zip(
+            numbers.tolist(),
+            [batch] * len(rows),
+            range(len(rows)),
+            times_of(heats)[rows].view(np.int64).tolist(),
+            remarked(heats.invalid, len(heats))[rows].tolist(),
+            strict=True,
+        )
+        self.connection.executemany("INSERT INTO versions VALUES (?, ?, ?, ?, ?)", versions)
+
+
+def _last_from(known: Entries, paths: tuple[str, ...]) -> Mask:
+    """The entries whose heat has its latest values from these files."""
+    batches = [number for number, batch in known.batches.items() if batch.paths == paths]
+    return np.isin(known.heat, known.heat[known.latest & np.isin(known.batch, batches)])
