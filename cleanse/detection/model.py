@@ -1,10 +1,18 @@
 """Everything that `flag` needs, and the heats that `update` starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cleanse.arrays import Floats, Ints, Mask, Times
 from cleanse.detection.detector import Detector
+from cleanse.profiles.heats import Heats
 from cleanse.profiles.profile import Profile
+from cleanse.tables.arrow import from_strings, to_numpy
+
+Kinds = dict[str, tuple[str, ...]]  # each context column's known values; a value's place is its code
 
 
 @dataclass(frozen=True)
@@ -12,22 +20,56 @@ class Memory:
     """The heats that a model remembers, from first to last."""
 
     labels: tuple[str, ...]
-    keys: tuple[str | None, ...]
+    keys: tuple[str, ...]
     times: Times
     campaign_age: Ints  # -1 where unknown
     values: Floats
     kinds: Ints
-    normal: Mask  # judged normal or reviewed ok: fit to show as an example
+    normal: Mask  # learned as normal
+    outlier: Mask  # flagged, and never reviewed
+    off_spec: Mask  # believable, but breaks the normal rule
     reviews: Ints  # 1 ok, -1 bad, 0 none
-    off_spec: Mask
+    accepted: Mask  # came with --accept-change
+
+    def __len__(self) -> int:
+        return len(self.values)
 
 
 @dataclass(frozen=True)
 class Model:
     profile: Profile
     detector: Detector
-    kinds: dict[str, tuple[str, ...]]  # each context column's known values; a value's place is its code
+    kinds: Kinds
     memory: Memory
     version: int  # 1 for the first fit; each later fit or update adds one
     fingerprint: str  # of the learned heats and the settings, for audits
     sources: tuple[str, ...]  # the files of the last fit or update
+
+    def codes(self, heats: Heats) -> Ints:
+        return kind_codes(heats, self.kinds)
+
+    def check(self) -> None:
+        """Raise unless the parts fit together, so that damage shows on loading and not in mid-job."""
+        memory = self.memory
+        if any(len(getattr(memory, field.name)) != len(memory) for field in fields(memory)):
+            raise ValueError("the remembered heats differ in length")
+        self.detector.assess(memory.values[:1], memory.kinds[:1], memory.off_spec[:1], 0.01)
+
+
+def kind_codes(heats: Heats, kinds: Kinds) -> Ints:
+    """(heats, context columns); -1 for a blank, or a value that was never seen."""
+    codes = np.empty((len(heats), len(kinds)), np.int32)
+    for column, (name, known) in enumerate(kinds.items()):
+        places = pc.index_in(_plain(heats.context[name]), _plain(from_strings(known)))
+        codes[:, column] = to_numpy(places, int, -1)
+    return codes
+
+
+def with_kinds_of(heats: Heats, kinds: Kinds) -> Kinds:
+    """`kinds` and the new values in `heats`. Known values keep their codes."""
+    seen = {name: pc.unique(_plain(column)).drop_null().to_pylist() for name, column in heats.context.items()}
+    return {name: tuple(dict.fromkeys([*kinds.get(name, ()), *sorted(new)])) for name, new in seen.items()}
+
+
+def _plain(text: pa.Array) -> pa.Array:
+    return pc.utf8_upper(pc.utf8_trim_whitespace(text.cast(pa.string())))

@@ -1,5 +1,6 @@
 """The five verdicts, and what is said of each heat."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -7,6 +8,7 @@ import pyarrow as pa
 
 from cleanse.arrays import Floats, Ints
 from cleanse.detection.assessment import Blame
+from cleanse.errors import CleanseError
 
 
 class Verdict(IntEnum):
@@ -17,6 +19,16 @@ class Verdict(IntEnum):
     off_spec = 2
     incomplete = 3
     normal = 4
+
+
+def verdicts_named(names: str | Collection[str]) -> frozenset[Verdict]:
+    """From "normal,off_spec", or a list of names. `any` is all but `normal`."""
+    meanings = {verdict.name: {verdict} for verdict in Verdict} | {"any": set(Verdict) - {Verdict.normal}}
+    words = [word.strip().lower() for word in (names.split(",") if isinstance(names, str) else names)]
+    for word in words:
+        if word not in meanings:
+            raise CleanseError(f"{word!r} is no verdict. Choose from {', '.join(meanings)}.")
+    return frozenset(verdict for word in words for verdict in meanings[word])
 
 
 @dataclass(frozen=True)

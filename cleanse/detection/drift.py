@@ -1,0 +1,73 @@
+"""Has the process as a whole moved?
+
+A CUSUM counts heats beyond the history's 5th or 95th percentile, column by column. Wear and operating
+modes make such runs too, so a run is drift only when it is well beyond any that the history holds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cleanse.arrays import Floats, Ints, Mask, column_quantiles
+
+_HIT, _MISS = np.log(0.7 / 0.05), np.log(0.3 / 0.95)  # log likelihood ratio: 70% beyond, against 5%
+_LEAST_EVIDENCE = 20  # eight heats in a row
+_BEYOND_HISTORY = 1.5
+_STILL_GOING = 10  # heats
+_LATELY = 40  # heats
+
+
+@dataclass(frozen=True)
+class Drift:
+    first: int  # the row where it began
+    columns: tuple[int, ...]  # the strongest first
+
+
+def find_drift(history: Floats, recent: Floats, suspects: Ints) -> Drift | None:
+    """Rows run from first to last. `suspects` is the column blamed for each recent outlier, else -1."""
+    return _shifted(history, recent) or _mostly_flagged(suspects)
+
+
+def _shifted(history: Floats, recent: Floats) -> Drift | None:
+    # The latest heats count apart: a change that was just accepted is still a small part of the history.
+    edges = [column_quantiles(heats, [0.05, 0.95]) for heats in (history, history[-_LATELY:])]
+    low, high = np.fmin(*edges)[0], np.fmax(*edges)[1]
+    found = []
+    for column, (old, new) in enumerate(zip(history.T, recent.T, strict=True)):
+        for sign, edge in ((-1, low[column]), (1, high[column])):
+            evidence, first = _last_run(sign * new > sign * edge, ~np.isnan(new))
+            if evidence and evidence > _BEYOND_HISTORY * _longest_run(
+                sign * old > sign * edge, ~np.isnan(old)
+            ):
+                found.append((evidence, first, column))
+    found.sort(reverse=True)
+    return Drift(found[0][1], tuple(dict.fromkeys(column for *_, column in found))) if found else None
+
+
+def _mostly_flagged(suspects: Ints) -> Drift | None:
+    """Columns can keep their ranges while a balance between them moves."""
+    evidence, first = _last_run(suspects >= 0, np.ones(len(suspects), bool))
+    if not evidence:
+        return None
+    blamed = np.bincount(suspects[first:][suspects[first:] >= 0])
+    leading = [int(column) for column in np.argsort(-blamed) if blamed[column] >= blamed.max() / 2]
+    return Drift(first, tuple(leading))
+
+
+def _walk(beyond: Mask, present: Mask) -> Floats:
+    return np.concatenate([[0], np.cumsum(np.where(beyond, _HIT, _MISS) * present)])
+
+
+def _last_run(beyond: Mask, present: Mask) -> tuple[float, int]:
+    """The evidence for a run that lasts to the latest heat, or 0, and the run's first row."""
+    if beyond[present][-_STILL_GOING:].sum() < _STILL_GOING / 2:
+        return 0, 0
+    walk = _walk(beyond, present)
+    start = int(walk.argmin())
+    evidence = walk[-1] - walk[start]
+    return (evidence, start + int(beyond[start:].argmax())) if evidence > _LEAST_EVIDENCE else (0, 0)
+
+
+def _longest_run(beyond: Mask, present: Mask) -> float:
+    walk = _walk(beyond, present)
+    return float((walk - np.minimum.accumulate(walk)).max())

@@ -1,0 +1,94 @@
+"""Which earlier record, if any, is the same heat?
+
+A key can't tell alone: heat numbers restart with each campaign. Among the records with its key, a heat is
+the one with its time, or else one that shares most of its readings.
+"""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cleanse.arrays import Floats, Ints, Mask, Times, column_quantiles
+from cleanse.profiles.heats import Heats
+
+_SAME_HEAT_WITHIN = np.timedelta64(12, "h")
+_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Records:
+    keys: Sequence[str]
+    times: Times  # NaT where unknown
+    values: Floats
+
+    def signatures(self) -> Iterator[tuple[str, int, bytes]]:
+        return zip(self.keys, self.times.view(np.int64).tolist(), _row_bytes(self.values), strict=True)
+
+
+@dataclass(frozen=True)
+class Matches:
+    earlier: Ints  # the same heat's row among the old records, or -1
+    unchanged: Mask
+
+
+def keys_of(heats: Heats) -> list[str]:
+    """With no id and no time, a heat is known by its readings, and equal rows by their turn."""
+    keys = heats.keys.to_pylist()
+    nameless = [row for row, key in enumerate(keys) if key is None]
+    turns: Counter[str] = Counter()
+    for row, content in zip(nameless, _row_bytes(heats.values[nameless]), strict=True):
+        digest = hashlib.blake2b(content, digest_size=8).hexdigest()
+        turns[digest] += 1
+        keys[row] = f"#{digest}.{turns[digest]}"
+    return keys
+
+
+def times_of(heats: Heats) -> Times:
+    return np.full(len(heats), "NaT", "M8[s]") if heats.times is None else heats.times.astype("M8[s]")
+
+
+def match(new: Records, old: Records, heat_of: Ints | None = None) -> Matches:
+    """`heat_of` groups old rows that are versions of one heat."""
+    heat_of = np.arange(len(old.keys)) if heat_of is None else heat_of
+    exact = {signature: row for row, signature in enumerate(old.signatures())}
+    earlier = np.array([exact.get(signature, -1) for signature in new.signatures()], int)
+    unchanged = earlier >= 0
+    taken = set(heat_of[earlier[unchanged]].tolist())
+    usual = _usual(np.concatenate([old.values[-_SAMPLE:], new.values[-_SAMPLE:]]))
+    namesakes = defaultdict(list)
+    for row, key in enumerate(old.keys):
+        namesakes[key].append(row)
+    for row in np.flatnonzero(~unchanged):
+        if rivals := [rival for rival in namesakes.get(new.keys[row], ()) if heat_of[rival] not in taken]:
+            likeness = _likeness(
+                new.values[row], old.values[rivals], usual, old.times[rivals] - new.times[row]
+            )
+            if likeness.max() >= 0.5:
+                earlier[row] = rivals[likeness.argmax()]
+                taken.add(heat_of[earlier[row]])
+    return Matches(earlier, unchanged)
+
+
+def _usual(values: Floats) -> Floats:
+    """The value that most heats have in each column, if one does. With few heats to go by, 0."""
+    return column_quantiles(values, [0.5])[0] if len(values) >= 10 else np.zeros(values.shape[1])
+
+
+def _likeness(heat: Floats, rivals: Floats, usual: Floats, apart: np.ndarray) -> Floats:
+    """The share of readings in common, plus 1 for the same time. Zero additions and setpoints say nothing."""
+    telling = ~np.isnan(heat) & ~np.isnan(rivals) & ((heat != usual) | (rivals != usual))
+    count = telling.sum(1)
+    shared = ((heat == rivals) & telling).sum(1) / np.maximum(count, 1)
+    distant = abs(apart) > _SAME_HEAT_WITHIN
+    # Far apart in time, only a corrected date makes it the same heat. An empty record fits any heat.
+    near = np.where(count == 0, 0.5, shared) + (apart == np.timedelta64(0))
+    return np.where(distant, (shared == 1) & (count >= 3), near)
+
+
+def _row_bytes(values: Floats) -> Iterator[bytes]:
+    # One bit pattern for every blank, and one for 0 and -0.
+    plain = np.ascontiguousarray(np.where(np.isnan(values), np.nan, values + 0.0), dtype="<f8")
+    return (row.tobytes() for row in plain)
