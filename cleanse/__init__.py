@@ -7,6 +7,10 @@ __version__ = "0.1.0"
 
 # Exports load on first use: scikit-learn and numba would cost every command a second at start.
 _HOMES = {
+    "fit": "cleanse.jobs.cleanser",
+    "load": "cleanse.jobs.cleanser",
+    "Cleanser": "cleanse.jobs.cleanser",
+    "Result": "cleanse.jobs.result",
     "SVDD": "cleanse.svm.svdd",
     "LOBSVDD": "cleanse.svm.svdd",
     "TwinSVC": "cleanse.svm.twin",

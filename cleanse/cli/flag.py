@@ -1,0 +1,58 @@
+"""`cleanse flag`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cleanse.cli import options
+from cleanse.cli.console import conversation
+from cleanse.errors import CleanseError
+
+FLAGS_FOUND = 3
+
+
+def flag(
+    batch: Annotated[list[Path], typer.Argument(help="CSV files, workbooks or folders of new heats.")],
+    model: options.ModelPath = options.MODEL,
+    out: options.Out = options.OUT,
+    formats: options.Formats = options.FORMATS,
+    as_json: options.Json = False,
+    new_only: Annotated[
+        bool, options.option("new-only", None, "Skip heats that an earlier run reported.")
+    ] = False,
+    fail_on: Annotated[
+        str | None, options.option("fail-on", "VERDICTS", "Exit 3 if a heat has one; any is all but normal.")
+    ] = None,
+    false_alarm_rate: options.FalseAlarmRate = None,
+    normal: options.Normal = None,
+    keep: options.Keep = "normal",
+    id: options.Id = None,
+    order_by: options.OrderBy = None,
+    ignore: options.Ignore = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Judge new heats.
+
+    Example: cleanse flag exports --new-only --fail-on any
+    """
+    from cleanse.jobs.flag import FlagJob
+
+    reporter = options.reporter(out, formats, keep)
+    failing = options.verdicts(fail_on, "--fail-on") if fail_on else frozenset()
+    found = []
+    with conversation("flag", as_json) as talk:
+        reading = options.read_options(id, order_by, ignore, sheet, encoding, normal)
+        for outcome in FlagJob(model, reporter, reading, false_alarm_rate, new_only).run(
+            batch, talk.progress
+        ):
+            if isinstance(outcome, CleanseError):
+                talk.fail(outcome)
+            else:
+                talk.show(outcome)
+                found.append(any(outcome.summary.counts[verdict] for verdict in failing))
+        if not found and not talk.errors:
+            talk.say("No new heats.")
+    if any(found):
+        raise typer.Exit(FLAGS_FOUND)

@@ -1,0 +1,102 @@
+"""The options that commands share. Each can also be set by the environment variable that it names."""
+
+from collections.abc import Collection
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from cleanse.detection.verdicts import Verdict
+    from cleanse.jobs.places import Reporter
+    from cleanse.profiles.reading import ReadOptions
+
+MODEL, OUT, FORMATS = Path("cleanse.model"), Path("reports"), "csv,xlsx,html"
+
+
+class Method(StrEnum):
+    auto = "auto"
+    lob_svdd = "lob-svdd"
+    svdd = "svdd"
+
+
+def option(name: str, metavar: str | None, text: str, **more: Any) -> Any:
+    variable = f"CLEANSE_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", metavar=metavar, help=text, envvar=variable, **more)
+
+
+def _share(rate: float | None) -> float | None:
+    if rate is not None and not 0 < rate <= 0.5:
+        raise typer.BadParameter(f"give a share above 0 and up to 0.5, such as 0.01 for 1%; got {rate:g}")
+    return rate
+
+
+ModelPath = Annotated[Path, option("model", "PATH", "The model file.")]
+Out = Annotated[Path, option("out", "DIR", "Where reports go.")]
+Formats = Annotated[str, option("format", "LIST", "Which reports to write.")]
+Json = Annotated[bool, option("json", None, "Print one JSON document, and nothing else.")]
+Keep = Annotated[str, option("keep", "VERDICTS", "The heats for the clean table, such as normal,off_spec.")]
+Plant = Annotated[str | None, option("plant", "NAME|FILE", "A shipped profile, or your own.")]
+Normal = Annotated[str | None, option("normal", "RULE", 'Heats that count as normal: "slag_cu <= 5".')]
+MethodName = Annotated[
+    Method | None, option("method", None, "auto (the default), or a paper's method alone.")
+]
+FalseAlarmRate = Annotated[
+    float | None,
+    option(
+        "false-alarm-rate",
+        "R",
+        "The share of good heats that may be flagged; 0.01 unless set.",
+        callback=_share,
+    ),
+]
+Window = Annotated[
+    int | None, option("window", "HEATS", "The latest heats to remember; 10,000 unless set.", min=20)
+]
+Id = Annotated[str | None, option("id", "COLUMN", "The column of heat ids.")]
+OrderBy = Annotated[str | None, option("order-by", "COLUMN", "The column that puts heats in order.")]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="COLUMN", help="A column to leave out; repeat for more."),
+]
+Sheet = Annotated[str | None, option("sheet", "NAME", "The sheet to read.")]
+Encoding = Annotated[str | None, option("encoding", "NAME", "A CSV file's encoding, such as gbk.")]
+
+
+def read_options(
+    id: str | None = None,
+    order_by: str | None = None,
+    ignore: list[str] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    normal: str | None = None,
+) -> "ReadOptions":
+    from cleanse.profiles.reading import ReadOptions
+
+    return ReadOptions(
+        id=id, order_by=order_by, ignore=tuple(ignore or ()), sheet=sheet, encoding=encoding, normal=normal
+    )
+
+
+def reporter(out: Path, formats: str, keep: str) -> "Reporter":
+    from cleanse.jobs.places import Reporter
+
+    return Reporter(out, _chosen(formats, FORMATS.split(","), "--format"), verdicts(keep, "--keep"))
+
+
+def verdicts(text: str, name: str) -> "frozenset[Verdict]":
+    from cleanse.detection.verdicts import verdicts_named
+    from cleanse.errors import CleanseError
+
+    try:
+        return verdicts_named(text)
+    except CleanseError as error:
+        raise typer.BadParameter(str(error), param_hint=name) from None
+
+
+def _chosen(text: str, allowed: Collection[str], name: str) -> frozenset[str]:
+    chosen = frozenset(word.strip().lower() for word in text.split(","))
+    if not chosen <= set(allowed):
+        raise typer.BadParameter(f"choose from {', '.join(allowed)}; got {text!r}", param_hint=name)
+    return chosen

@@ -1,0 +1,141 @@
+"""The whole job in Python: `fit`, then `flag`, `update`, `save` and `load`."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from cleanse.detection.judge import judge
+from cleanse.detection.model import Model
+from cleanse.detection.verdicts import Verdict, verdicts_named
+from cleanse.errors import CleanseError
+from cleanse.jobs.notices import batch_drift
+from cleanse.jobs.result import Result
+from cleanse.profiles.heats import Heats
+from cleanse.profiles.library import load_profile
+from cleanse.profiles.reading import ReadOptions, Source, read_batch, read_history
+from cleanse.profiles.settings import Method
+from cleanse.reports.run import Run
+from cleanse.storage.lock import locked
+from cleanse.storage.model_file import load_model
+from cleanse.storage.versions import replace_model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Input: TypeAlias = "pd.DataFrame | str | os.PathLike[str]"
+
+
+@dataclass(frozen=True, repr=False)
+class Cleanser:
+    """What was learned about a plant's normal heats.
+
+    Example:
+        cleanser = cleanse.fit(history, normal="slag_cu <= 5")
+        flags = cleanser.flag(new_heats).flags
+        cleanser.save("cleanse.model")
+    """
+
+    model: Model
+    _history: Result | None = None
+
+    @property
+    def history(self) -> Result:
+        """The verdicts on the fitted heats themselves."""
+        if self._history is None:
+            raise CleanseError("Only the result of `cleanse.fit` has a history. Use `flag` on those heats.")
+        return self._history
+
+    def flag(
+        self,
+        *batch: Input,
+        false_alarm_rate: float | None = None,
+        keep: str | Collection[str] = "normal",
+        **reading: Any,
+    ) -> Result:
+        """Judge DataFrames or files. `reading` takes `normal`, `sheet` and `encoding`."""
+        sources = _sources(batch)
+        heats = read_batch(sources, self.model.profile, ReadOptions(**reading))
+        run = self.judge(heats, false_alarm_rate, verdicts_named(keep))
+        paths = [source for source in sources if isinstance(source, Path)]
+        return Result(replace(run, notices=batch_drift(run, paths)), _frame(sources, heats))
+
+    def judge(self, heats: Heats, false_alarm_rate: float | None, keep: frozenset[Verdict]) -> Run:
+        rate = self.model.profile.settings.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
+        if not 0 < rate < 1:
+            raise CleanseError(f"The false-alarm rate is a share between 0 and 1, such as 0.01; got {rate}.")
+        return Run("flag", heats, judge(self.model, heats, rate), self.model, keep=keep)
+
+    def update(
+        self, *batch: Input, accept_change: bool = False, window: int | None = None, **reading: Any
+    ) -> "Cleanser":
+        """A cleanser that has also learned the batch's normal heats, and those whose `review` is `ok`."""
+        from cleanse.learning.updating import Update
+
+        update = Update(self.model, accept_change, window)
+        update.add(read_batch(_sources(batch), self.model.profile, ReadOptions(**reading)))
+        return Cleanser(update.finish())
+
+    def save(self, path: str | os.PathLike[str] = "cleanse.model") -> None:
+        with locked(Path(path)):
+            replace_model(self.model, Path(path))
+
+    def __repr__(self) -> str:
+        model = self.model
+        return f"<Cleanser: version {model.version}, {model.memory.normal.sum():,} normal heats>"
+
+
+def fit(
+    *history: Input,
+    plant: str | os.PathLike[str] | None = None,
+    method: Method | None = None,
+    false_alarm_rate: float | None = None,
+    window: int | None = None,
+    keep: str | Collection[str] = "normal",
+    **reading: Any,
+) -> Cleanser:
+    """Learn from DataFrames or files.
+
+    `reading` takes `normal`, `id`, `order_by`, `ignore`, `sheet` and `encoding`.
+    """
+    sources = _sources(history)
+    settings = {"method": method, "false_alarm_rate": false_alarm_rate, "window": window}
+    heats = read_plant(sources, plant, ReadOptions(**reading), settings)
+    run = learn_run(heats, verdicts_named(keep))
+    return Cleanser(run.model, Result(run, _frame(sources, heats)))
+
+
+def load(path: str | os.PathLike[str] = "cleanse.model") -> Cleanser:
+    return Cleanser(load_model(Path(path)))
+
+
+def read_plant(
+    sources: Sequence[Source],
+    plant: str | os.PathLike[str] | None,
+    reading: ReadOptions,
+    settings: dict[str, Any],
+) -> Heats:
+    """Read a history. Settings that are None are left to the profile."""
+    profile = None if plant is None else load_profile(os.fspath(plant))
+    return read_history(sources, profile, reading, {name: v for name, v in settings.items() if v is not None})
+
+
+def learn_run(heats: Heats, keep: frozenset[Verdict]) -> Run:
+    from cleanse.learning.learn import learn  # brings numba, which `flag` must not pay for
+
+    model, verdicts = learn(heats)
+    return Run("fit", heats, verdicts, model, keep=keep)
+
+
+def _sources(inputs: Sequence[Input]) -> list[Source]:
+    if not inputs:
+        raise CleanseError(
+            "There is nothing to read. Give a DataFrame, or the path of a CSV file or workbook."
+        )
+    return [Path(each) if isinstance(each, str | os.PathLike) else each for each in inputs]
+
+
+def _frame(sources: Sequence[Source], heats: Heats) -> "pd.DataFrame | None":
+    only = sources[0]
+    return only if len(sources) == 1 and not isinstance(only, Path) and len(only) == len(heats) else None

@@ -1,0 +1,75 @@
+"""`export`: one clean table of the ledger's heats."""
+
+import json
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from cleanse.arrays import Mask
+from cleanse.detection.verdicts import Verdict
+from cleanse.errors import CleanseError
+from cleanse.jobs.places import refuse_to_overwrite
+from cleanse.reports.csv_files import write_table_csv
+from cleanse.storage.database import ledger_path
+from cleanse.storage.entries import Entries, stacked
+from cleanse.storage.ledger import open_ledger
+
+
+@dataclass(frozen=True)
+class Exported:
+    recorded: int  # heats in the period
+    kept: int
+    kept_by_review: int
+    dropped_by_review: int
+
+
+def export_file(
+    path: Path, model_path: Path, since: date | None, until: date | None, keep: frozenset[Verdict]
+) -> Exported:
+    entries = _entries(model_path)
+    refuse_to_overwrite(
+        [path], [Path(each) for batch in entries.batches.values() for each in batch.paths], "name"
+    )
+    within, by_verdict = _within(entries, since, until), np.isin(entries.verdict, list(keep))
+    kept = within & np.where(entries.review != 0, entries.review > 0, by_verdict)
+    order = np.lexsort([entries.heat, entries.times])
+    _write(_under_headers(entries).take(order[kept[order]]), path)
+    counted = within, kept, kept & ~by_verdict, within & by_verdict & ~kept
+    return Exported(*(int(mask.sum()) for mask in counted))
+
+
+def _entries(model_path: Path) -> Entries:
+    if not ledger_path(model_path).is_file():
+        raise CleanseError(
+            f"There is no ledger beside {model_path}. `cleanse fit` and `cleanse flag --new-only` write it; "
+            "run one first, or check --model."
+        )
+    with open_ledger(model_path) as ledger:
+        return ledger.latest()
+
+
+def _within(entries: Entries, since: date | None, until: date | None) -> Mask:
+    """Both days count. A heat with no time of its own goes by the day that its values were recorded."""
+    seen = np.array([entries.batches[number].seen for number in entries.batch.tolist()], "M8[s]")
+    days = np.where(np.isnat(entries.times), seen, entries.times).astype("M8[D]")
+    return (days >= np.datetime64(since or date.min)) & (days <= np.datetime64(until or date.max))
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    if path.suffix.lower() == ".xlsx":
+        from cleanse.reports.workbook import write_table_workbook
+
+        write_table_workbook(table, path)
+    else:
+        write_table_csv(table, path)
+
+
+def _under_headers(entries: Entries) -> pa.Table:
+    """Batches may spell a column differently. It takes its earliest header, which is the history's."""
+    parts, headers = entries.cells(), {}
+    for cells in reversed(parts):
+        headers.update(json.loads(cells.schema.metadata[b"headers"]))
+    return stacked([cells.rename_columns([headers[name] for name in cells.column_names]) for cells in parts])

@@ -1,0 +1,82 @@
+"""`flag` on files and folders. One file that fails doesn't stop the others."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cleanse.errors import CleanseError, explained
+from cleanse.jobs.cleanser import Cleanser, load
+from cleanse.jobs.notices import batch_drift, changed_verdicts, running_drift
+from cleanse.jobs.places import Progress, Report, Reporter, files_in, require_files
+from cleanse.profiles.heats import Heats
+from cleanse.profiles.reading import ReadOptions, group_batches, read_batch
+from cleanse.reports.run import Run
+from cleanse.storage.ledger import open_ledger
+from cleanse.storage.lock import locked
+
+
+@dataclass(frozen=True)
+class FlagJob:
+    model_path: Path
+    reporter: Reporter
+    reading: ReadOptions
+    false_alarm_rate: float | None
+    new_only: bool
+
+    def run(self, inputs: Sequence[Path], progress: Progress) -> Iterator[Report | CleanseError]:
+        """A report or an error for each batch that has something new."""
+        with locked(self.model_path) if self.new_only else nullcontext():
+            cleanser = load(self.model_path)
+            paths = files_in(inputs) if self.new_only else require_files(inputs)
+            batches = group_batches(paths, cleanser.model.profile) if paths else []
+            flag = self._flag_new if self.new_only else self._flag_all
+            for done, batch in enumerate(batches):
+                progress(f"Judging {batch[0].name}", done / len(batches))
+                try:
+                    with explained(batch[0]):
+                        report = flag(cleanser, batch, paths)
+                except CleanseError as error:
+                    yield error
+                else:
+                    yield from filter(None, [report])
+
+    def _flag_all(self, cleanser: Cleanser, batch: list[Path], inputs: list[Path]) -> Report | None:
+        run = self._judge(cleanser, read_batch(batch, cleanser.model.profile, self.reading))
+        return self.reporter.write(replace(run, notices=batch_drift(run, batch)), batch[0], inputs)
+
+    def _flag_new(self, cleanser: Cleanser, batch: list[Path], inputs: list[Path]) -> Report | None:
+        """The ledger's transaction ends after the report is on disk, so a run cut short is done again."""
+        name, digest = f"file {batch[0].resolve()}", self._digest(batch)
+        with open_ledger(self.model_path) as ledger:
+            if ledger.mark(name) == digest:
+                return None
+            ledger.set_mark(name, digest)
+            heats = read_batch(batch, cleanser.model.profile, self.reading)
+            recall = ledger.recall(heats, batch)
+            rows = np.flatnonzero(~recall.outdated & (recall.changed | ~recall.reported))
+            if not len(rows):
+                return None
+            run = self._judge(cleanser, heats.take(rows))
+            verdicts = run.verdicts
+            ledger.record(recall, rows, verdicts.verdict, verdicts.suspect_column, np.ones(len(rows), bool))
+            earlier = np.where(recall.changed, recall.verdict, -1)[rows]
+            notices = running_drift(run, ledger) + changed_verdicts(run, earlier)
+            run = replace(run, notices=notices, skipped=len(heats) - len(rows))
+            return self.reporter.write(run, batch[0], inputs, keep_earlier=True)
+
+    def _judge(self, cleanser: Cleanser, heats: Heats) -> Run:
+        return replace(
+            cleanser.judge(heats, self.false_alarm_rate, self.reporter.keep), model_path=self.model_path
+        )
+
+    def _digest(self, batch: list[Path]) -> str:
+        """Spares reading years of files again. Taken first: a file that grows meanwhile is read next time."""
+        digest = hashlib.sha256(repr(self.reading).encode())
+        for path in batch:
+            with path.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()

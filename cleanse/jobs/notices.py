@@ -1,0 +1,103 @@
+"""What a run has to say beyond its heats: drift, and verdicts that changed."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cleanse.arrays import Floats, Ints
+from cleanse.detection.drift import Drift, find_drift
+from cleanse.detection.verdicts import Verdict
+from cleanse.reports.run import Notice, Run
+from cleanse.storage.ledger import Ledger
+from cleanse.tables.arrow import take
+
+DEFAULT_MODEL = Path("cleanse.model")
+_LATEST_HEATS = 20_000
+_EARLIER_HEATS = 500
+_NAMED = 5
+_CHANGES_LISTED = 50
+
+
+def batch_drift(run: Run, paths: Sequence[Path]) -> tuple[Notice, ...]:
+    """Drift within one batch."""
+    rows = run.heats.order[-_LATEST_HEATS:]
+    drift = _drift(
+        run,
+        run.heats.values[rows],
+        run.verdicts.verdict[rows],
+        take(run.verdicts.suspect_column, rows).to_pylist(),
+    )
+    if drift is None:
+        return ()
+    return (
+        Notice("drift", _moved(run, drift, run.heats.labels[rows[drift.first]].as_py()), _accept(run, paths)),
+    )
+
+
+def running_drift(run: Run, ledger: Ledger) -> tuple[Notice, ...]:
+    """Drift across the ledger's latest heats, which include this run's. Each drift is announced once."""
+    recent = ledger.latest(min(len(run.heats) + _EARLIER_HEATS, _LATEST_HEATS))
+    order = np.argsort(recent.heat)
+    values = recent.values([measure.name for measure in run.heats.measures])[order]
+    drift = _drift(run, values, recent.verdict[order], [recent.suspects[row] for row in order])
+    announced = ledger.mark("drift")
+    leading = run.heats.measures[drift.columns[0]].name if drift else ""
+    ledger.set_mark("drift", leading)
+    if drift is None:
+        return ()
+    since = dict.fromkeys(recent.batch[order[drift.first :]].tolist())
+    paths = [Path(path) for batch in since for path in recent.batches[batch].paths]
+    first, accept = recent.labels[order[drift.first]], _accept(run, list(dict.fromkeys(paths)))
+    if announced in [run.heats.measures[column].name for column in drift.columns]:
+        return (Notice("change_pending", f"The change at heat {first} has not been accepted yet.", accept),)
+    return (Notice("drift", _moved(run, drift, first), accept),)
+
+
+def changed_verdicts(run: Run, earlier: Ints) -> tuple[Notice, ...]:
+    """`earlier` is each heat's verdict in the ledger, or -1."""
+    now = run.verdicts.verdict
+    rows = np.flatnonzero((earlier >= 0) & (earlier != now))
+    changes = [
+        f"{run.heats.labels[row].as_py()} was {Verdict(earlier[row]).name}, now {Verdict(now[row]).name}"
+        for row in rows
+    ]
+    text = f"Corrected or completed, with a changed verdict: {_listed(changes, _CHANGES_LISTED, '; ')}."
+    return (Notice("changed_verdict", text),) if changes else ()
+
+
+def _drift(run: Run, values: Floats, verdicts: Ints, suspects: Sequence[str | None]) -> Drift | None:
+    columns: dict[str | None, int] = {
+        measure.header: place for place, measure in enumerate(run.heats.measures)
+    }
+    blamed = np.where(verdicts == Verdict.outlier, [columns.get(header, -1) for header in suspects], -1)
+    return find_drift(run.model.memory.values[run.model.memory.normal], values, blamed.astype(int))
+
+
+def _moved(run: Run, drift: Drift, first: str) -> str:
+    columns = _listed([run.heats.measures[column].header for column in drift.columns], _NAMED, ", ")
+    return (
+        f"The process has moved since heat {first}, in {columns}. If the change is real, accept it; "
+        "if not, check the instruments and units."
+    )
+
+
+def _listed(items: Sequence[str], most: int, separator: str) -> str:
+    shown = separator.join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def _accept(run: Run, paths: Sequence[Path]) -> str:
+    if not paths:
+        return "cleanser.update(batch, accept_change=True)"
+    model = [] if run.model_path in (None, DEFAULT_MODEL) else ["--model", _argument(run.model_path)]
+    words = ["cleanse", "update", *map(_argument, paths), "--accept-change", *model]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _argument(path: Path | None) -> str:
+    text = str(path)
+    return f".{os.sep}{text}" if text.startswith("-") else text

@@ -1,0 +1,88 @@
+"""Where a job's inputs come from, and where its reports go."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from cleanse.detection.verdicts import Verdict
+from cleanse.errors import CleanseError
+from cleanse.files import replacing
+from cleanse.profiles.profile import Profile
+from cleanse.reports.outputs import WORKBOOK, output_paths, write_outputs
+from cleanse.reports.run import Run
+from cleanse.reports.summary import Summary, summarise
+from cleanse.tables.read import is_table_file
+
+Progress = Callable[[str, float], None]  # what the job is doing, and the share of it that is done
+
+_OUR_TABLES = (".flags.csv", ".clean.csv", ".truth.csv")
+
+
+def files_in(inputs: Sequence[Path], workbooks: bool = False) -> list[Path]:
+    """Files as given, and each folder's tables from oldest to newest, so that a correction comes last.
+
+    A folder's own reports are passed over, but for the flags `workbooks` if those are wanted.
+    """
+    ours = _OUR_TABLES if workbooks else (*_OUR_TABLES, WORKBOOK)
+    files: dict[Path, Path] = {}
+    for given in inputs:
+        for path in _tables(given, ours) if given.is_dir() else [given]:
+            files.setdefault(path.resolve(), path)
+    return list(files.values())
+
+
+def require_files(inputs: Sequence[Path], workbooks: bool = False) -> list[Path]:
+    if files := files_in(inputs, workbooks):
+        return files
+    raise CleanseError(f"There is no CSV file or workbook in {', '.join(map(str, inputs))}. Check the path.")
+
+
+def _tables(folder: Path, ours: tuple[str, ...]) -> list[Path]:
+    found = [p for p in folder.iterdir() if is_table_file(p) and p.is_file() and not p.name.endswith(ours)]
+    return sorted(found, key=lambda path: (int(path.stat().st_mtime), path.name))
+
+
+@dataclass(frozen=True)
+class Report:
+    summary: Summary
+    paths: list[Path]
+
+
+@dataclass
+class Reporter:
+    """Writes the reports of one job."""
+
+    folder: Path
+    formats: frozenset[str]
+    keep: frozenset[Verdict]
+    _stems: set[str] = field(default_factory=set)
+
+    def write(self, run: Run, first: Path, inputs: Sequence[Path], keep_earlier: bool = False) -> Report:
+        """Name the reports after `first`. They never land on one of the job's `inputs`."""
+        stem, summary = self._unused(first.stem), summarise(run)
+        refuse_to_overwrite(output_paths(self.folder, stem, self.formats), inputs, "--out")
+        return Report(summary, write_outputs(run, summary, self.folder, stem, self.formats, keep_earlier))
+
+    def _unused(self, stem: str) -> str:
+        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        name = next(name for name in names if name.casefold() not in self._stems)  # Windows ignores case
+        self._stems.add(name.casefold())
+        return name
+
+
+def refuse_to_overwrite(outputs: Sequence[Path], inputs: Sequence[Path], option: str) -> None:
+    for output in filter(Path.exists, outputs):
+        if any(path.exists() and output.samefile(path) for path in inputs):
+            raise CleanseError(f"Writing {output} would replace an input. Choose another {option}.")
+
+
+def save_profile(profile: Profile, path: Path) -> None:
+    """A profile may hold hours of editing, so none is ever replaced."""
+    from cleanse.profiles.writing import profile_toml
+
+    content = profile_toml(profile).encode()
+    if path.exists() and path.read_bytes() != content:
+        raise CleanseError(f"{path} exists already. Choose another name, or delete it first.")
+    with replacing(path) as stream:
+        stream.write(content)

@@ -1,0 +1,73 @@
+"""Judged heats, as DataFrames or as reports."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cleanse.detection.verdicts import Verdict
+from cleanse.reports.outputs import write_outputs
+from cleanse.reports.run import Run
+from cleanse.reports.summary import Summary, summarise
+from cleanse.tables.table import Column
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMATS = ("csv", "xlsx", "html")
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    run: Run
+    frame: "pd.DataFrame | None" = None  # the input, where it was one DataFrame with a row for each heat
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.run)
+
+    @cached_property
+    def flags(self) -> "pd.DataFrame":
+        """The input with `verdict`, `score`, `p_value`, `suspect_column`, `expected_value` and `reason`."""
+        verdicts = self.run.verdicts
+        added = {
+            "verdict": np.array([verdict.name for verdict in Verdict], object)[verdicts.verdict],
+            "score": verdicts.score,
+            "p_value": verdicts.p_value,
+            "suspect_column": verdicts.suspect_column.to_numpy(zero_copy_only=False),
+            "expected_value": verdicts.expected_value,
+            "reason": verdicts.reason.to_numpy(zero_copy_only=False),
+        }
+        table = self._parsed if self.frame is None else self.frame
+        return table.rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
+
+    @cached_property
+    def clean(self) -> "pd.DataFrame":
+        """The kept heats, with numbers as numbers and placeholders blank. No value is repaired."""
+        return self._parsed[self.summary.kept]
+
+    def write(
+        self, folder: str | Path = "reports", stem: str = "heats", formats: Collection[str] = FORMATS
+    ) -> list[Path]:
+        """Write the files that the command line does."""
+        return write_outputs(self.run, self.summary, Path(folder), stem, formats)
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.summary.headline}>"
+
+    @cached_property
+    def _parsed(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        table = pd.DataFrame({column.name: _cells(column) for column in self.run.heats.columns})
+        if self.frame is None:
+            return table
+        # Reading made columns of the index, ahead of the frame's own.
+        return table.iloc[:, -self.frame.shape[1] :].set_axis(self.frame.index)
+
+
+def _cells(column: Column) -> Any:
+    return column.clean_text().to_pandas() if column.convention.kind == "text" else column.values

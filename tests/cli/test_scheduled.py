@@ -1,0 +1,152 @@
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.plant import document, heats, read, run, save, with_cell
+
+NEW_ONLY = ("flag", "inbox", "--new-only", "--format", "csv")
+
+
+@pytest.fixture(autouse=True)
+def inbox(fitted):
+    Path("inbox").mkdir()
+
+
+def new_heats(frame, name="export"):
+    """Save a file in the inbox, run the job, and return what it reported."""
+    save(frame, f"inbox/{name}.csv")
+    runs = document(*NEW_ONLY)["runs"]
+    return list(read(f"reports/{name}.flags.csv").index) if runs else []
+
+
+def exported(*options):
+    run("export", "clean.csv", *options)
+    return read("clean.csv")
+
+
+def test_a_growing_export_reports_only_its_new_heats():
+    log = pd.concat([heats(300), heats(6, 301)])
+    assert new_heats(log[:303]) == ["0301", "0302", "0303"]
+    assert new_heats(log) == ["0304", "0305", "0306"]
+    (earlier,) = Path("reports/earlier").glob("*.flags.csv")
+    assert list(read(earlier).index) == ["0301", "0302", "0303"]
+
+
+def test_a_run_with_nothing_new_exits_0_and_writes_nothing():
+    batch = with_cell(heats(3, 301), "0302", "air", 5)
+    save(batch, "inbox/a.csv")
+    run(*NEW_ONLY, "--fail-on", "any", code=3)
+    before = {path: path.stat().st_mtime_ns for path in Path("reports").rglob("*")}
+    save(batch.iloc[::-1, ::-1].assign(exported="today"), "inbox/copy.csv")
+    assert "No new heats" in run(*NEW_ONLY, "--fail-on", "any").stdout
+    assert {path: path.stat().st_mtime_ns for path in Path("reports").rglob("*")} == before
+
+
+def test_a_corrected_heat_is_judged_again_and_its_change_listed():
+    batch = heats(3, 301)
+    new_heats(with_cell(batch, "0302", "air", 5))
+    save(batch, "inbox/export.csv")
+    (report,) = document(*NEW_ONLY)["runs"]
+    assert (report["heats"], report["skipped"]) == (1, 2)
+    assert "0302 was outlier, now normal" in report["notices"][0]["text"]
+    assert exported()["air"]["0302"] == batch["air"][1]
+
+
+def test_a_completed_heat_is_judged_again():
+    batch = heats(3, 301)
+    new_heats(with_cell(batch, "0303", "assay", None))
+    assert new_heats(batch) == ["0303"]
+
+
+def test_an_older_file_does_not_undo_a_correction():
+    batch = heats(4, 301)
+    typo = with_cell(batch, "0302", "air", 5)
+    new_heats(typo[:3])
+    assert new_heats(batch[1:2], "corrections") == ["0302"]
+    assert new_heats(typo) == ["0304"]
+    assert "0302" in exported().index
+
+
+def test_values_can_go_back_in_the_file_that_changed_them():
+    batch = heats(3, 301)
+    new_heats(batch)
+    new_heats(with_cell(batch, "0302", "air", 5))
+    assert new_heats(batch) == ["0302"]
+
+
+@pytest.mark.parametrize("dropped", [[], ["time"], ["heat", "time"]], ids=["dated", "undated", "nameless"])
+def test_numbers_that_restart_are_not_repeats(dropped):
+    first, second = (
+        heats(60, seed=seed, start=start).drop(columns=dropped) for seed, start in ((1, "2026"), (2, "2027"))
+    )
+    run("fit", save(first, "first.csv"), "--model", "m", "--format", "csv")
+    for name, frame in {"old": first, "new": second}.items():
+        save(frame, f"inbox/{name}.csv")
+    assert [report["heats"] for report in document(*NEW_ONLY, "--model", "m")["runs"]] == [60]
+    assert document("export", "all.csv", "--model", "m")["recorded"] == 120
+
+
+def test_a_bad_file_fails_the_job_and_the_others_are_judged():
+    Path("inbox/a.xlsx").write_bytes(b"PK\x03\x04half")
+    Path("inbox/~$b.xlsx").write_bytes(b"lock")
+    save(with_cell(heats(3, 301), "0302", "air", 5), "inbox/b.csv")
+    found = document(*NEW_ONLY, "--fail-on", "any", code=1)
+    assert (len(found["errors"]), found["runs"][0]["counts"]["outlier"]) == (1, 1)
+    heats(2, 304).to_excel("inbox/a.xlsx", index=False)
+    assert [report["heats"] for report in document(*NEW_ONLY)["runs"]] == [2]
+
+
+def test_a_heat_enters_the_ledger_only_after_its_report():
+    save(heats(3, 301), "inbox/export.csv")
+    run(*NEW_ONLY, "--out", "history.csv", code=1)
+    assert document(*NEW_ONLY)["runs"][0]["heats"] == 3
+
+
+def test_the_newest_file_in_a_folder_has_the_last_word():
+    batch = heats(3, 301)
+    os.utime(save(with_cell(batch, "0302", "air", 5), "inbox/z.csv"), (1e9, 1e9))
+    save(batch, "inbox/a.csv")
+    run(*NEW_ONLY)
+    assert "0302" in exported().index
+
+
+def test_drift_over_small_runs_is_announced_once():
+    moved, kinds = heats(18, 301).assign(flux=lambda frame: frame["flux"] + 10), []
+    for day in range(6):
+        save(moved[3 * day : 3 * day + 3], f"inbox/day{day}.csv")
+        notices = document(*NEW_ONLY)["runs"][0]["notices"]
+        kinds += [notice["kind"] for notice in notices]
+        if kinds == ["drift"]:
+            assert "since heat 0301, in flux" in notices[0]["text"]
+            assert "day0.csv" in notices[0]["command"]
+    assert kinds == ["drift", "change_pending", "change_pending", "change_pending"]
+
+
+def test_export_takes_a_period_and_the_verdicts_to_keep():
+    new_heats(with_cell(heats(9, 301), "0305", "air", 5))
+    period = ("--since", "2026-04-12", "--until", "2026-04-12")
+    assert list(exported(*period).index) == ["0304", "0306"]
+    everything = exported(*period, "--keep", "normal,outlier")
+    assert list(everything.columns) == list(heats(1).columns[1:])
+    assert everything["air"]["0305"] == 5
+    run("export", "clean.xlsx", *period)
+    assert pd.read_excel("clean.xlsx")["feed (t)"].tolist() == heats(9, 301)["feed (t)"][[3, 5]].tolist()
+
+
+def test_export_stacks_columns_however_they_were_spelled():
+    new_heats(heats(3, 301).rename(columns={"air": " AIR "}))
+    table = exported()
+    assert list(table.columns) == list(heats(1).columns[1:])
+    assert table["air"].notna().all()
+
+
+def test_a_newer_or_damaged_ledger_is_refused():
+    with closing(sqlite3.connect("cleanse.model.ledger")) as connection:
+        connection.execute("PRAGMA user_version = 99")
+    assert "newer cleanse" in run("export", "clean.csv", code=1).stderr
+    Path("cleanse.model.ledger").write_bytes(b"junk" * 500)
+    assert "damaged" in run("export", "clean.csv", code=1).stderr

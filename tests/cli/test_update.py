@@ -1,0 +1,124 @@
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import cleanse
+from tests.plant import document, heats, read, run, save, with_cell
+
+CSV = ("--format", "csv")
+WORKBOOK = "reports/batch.flags.xlsx"
+
+pytestmark = pytest.mark.usefixtures("fitted")
+
+
+def learned():
+    memory = cleanse.load().model.memory
+    return {
+        label: values
+        for label, values, normal in zip(memory.labels, memory.values, memory.normal, strict=True)
+        if normal
+    }
+
+
+def reviewed(frame, reviews):
+    run("flag", save(frame, "batch.csv"), "--new-only")
+    book = openpyxl.load_workbook(WORKBOOK)
+    header, *rows = book["Heats"].iter_rows()
+    names = [cell.value for cell in header]
+    for row in rows:
+        row[names.index("review")].value = reviews.get(row[names.index("heat")].value)
+    book.save(WORKBOOK)
+    return WORKBOOK
+
+
+def two_outliers():
+    return with_cell(with_cell(heats(8, 301), "0302", "flux", 24), "0303", "air", 5)
+
+
+def test_a_flagged_heat_is_learned_only_when_reviewed_ok():
+    tally = document("update", reviewed(two_outliers(), {"0302": "ok", "0304": "bad"}))["heats"]
+    assert tally == {"learned": 6, "reviewed_bad": 1, "held_back": 1, "known": 0, "corrected": 0}
+    assert {"0301", "0302", "0303", "0304"} & set(learned()) == {"0301", "0302"}
+
+
+def test_reviews_decide_the_export_and_survive_a_new_fit():
+    run("update", reviewed(two_outliers(), {"0302": "ok", "0304": "bad"}))
+    run("fit", "history.csv", "batch.csv", *CSV)
+    run("export", "clean.csv")
+    for kept in (set(read("clean.csv").index), set(learned())):
+        assert {"0301", "0302", "0303", "0304"} & kept == {"0301", "0302"}
+
+
+def test_a_review_ends_when_the_values_are_corrected():
+    run("update", reviewed(two_outliers(), {"0303": "bad", "0302": "ok"}))
+    run("flag", save(with_cell(heats(8, 301), "0302", "flux", 240), "batch.csv"), "--new-only", *CSV)
+    run("update", WORKBOOK)
+    run("export", "clean.csv")
+    assert {"0302", "0303"} & set(read("clean.csv").index) == {"0303"}
+
+
+def test_a_repeat_changes_nothing():
+    run("update", save(two_outliers(), "batch.csv"))
+    before = Path("cleanse.model").read_bytes()
+    assert not document("update", "batch.csv", "history.csv")["changed"]
+    assert Path("cleanse.model").read_bytes() == before
+
+
+def test_a_corrected_heat_replaces_its_learned_version():
+    history = heats(300)
+    flux = round(history["flux"][9] + 0.01, 2)
+    tally = document("update", save(with_cell(history, "0010", "flux", flux), "fixed.csv"))["heats"]
+    assert (tally["corrected"], tally["known"]) == (1, 299)
+    assert len(cleanse.load().model.memory) == 300
+    assert flux in learned()["0010"]
+
+
+def test_a_finding_that_update_saw_first_is_still_reported():
+    run("update", save(two_outliers(), "batch.csv"))
+    run("flag", "batch.csv", "--new-only", "--fail-on", "any", *CSV, code=3)
+    assert list(read("reports/batch.flags.csv").index) == ["0302", "0303"]
+
+
+@pytest.mark.parametrize(("count", "whole_log"), [(15, False), (60, False), (30, True)])
+def test_a_change_is_learned_once_accepted_but_not_its_typos(count, whole_log):
+    moved = heats(count + 40, 301).assign(flux=lambda frame: frame["flux"] + 10)
+    batch = with_cell(moved[:count], "0305", "air", 18_000)
+    save(pd.concat([heats(300)] * whole_log + [batch]), "batch.csv")
+    (notice,) = document("flag", "batch.csv", *CSV)["runs"][0]["notices"]
+    assert notice["command"] == "cleanse update batch.csv --accept-change"
+    assert document("update", "batch.csv")["heats"]["learned"] == 0
+    run(*notice["command"].split()[1:])
+    assert "0305" not in learned()
+    assert not document("update", "batch.csv", "--accept-change")["changed"]
+    (after,) = document("flag", save(moved[count:], "next.csv"), *CSV)["runs"]
+    assert after["counts"]["outlier"] <= 4
+    assert not after["notices"]
+
+
+def test_the_window_bounds_the_memory_and_keeps_how_a_campaign_starts():
+    log = pd.concat([heats(150), heats(250, 151)]).assign(campaign=["C1"] * 50 + ["C2"] * 350)
+    run("fit", save(log[:150], "log.csv"), "--window", 100, "--model", "m", *CSV)
+    run("update", save(log, "log.csv"), "--model", "m")
+    labels = cleanse.load("m").model.memory.labels
+    assert labels == (*log["heat"][50:70], *log["heat"][300:])
+    assert not document("update", "log.csv", "--model", "m")["changed"]
+
+
+def test_undo_goes_back_through_updates_and_fits():
+    versions = [Path("cleanse.model").read_bytes()]
+    run("update", save(heats(10, 301), "batch.csv"))
+    versions.append(Path("cleanse.model").read_bytes())
+    run("fit", "history.csv", "batch.csv", "--false-alarm-rate", "0.02", *CSV)
+    assert cleanse.load().model.version == 3
+    for version in reversed(versions):
+        run("update", "--undo")
+        assert Path("cleanse.model").read_bytes() == version
+    assert "no model before" in run("update", "--undo", code=1).stderr
+
+
+def test_undo_replaces_a_damaged_model():
+    run("update", save(heats(10, 301), "batch.csv"))
+    Path("cleanse.model").write_bytes(b"junk")
+    assert document("update", "--undo")["model"]["version"] == 1

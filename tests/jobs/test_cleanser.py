@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import cleanse
+from tests.plant import heats, read, run, save, with_cell
+
+
+def test_python_and_the_command_line_agree(fitted):
+    batch = with_cell(heats(20, 301), "0305", "air", 18_000)
+    run("flag", save(batch, "batch.csv"), "--format", "csv")
+    flags, written = cleanse.fit(heats(300)).flag(batch).flags, read("reports/batch.flags.csv")
+    assert flags["verdict"].tolist() == written["verdict"].tolist()
+    np.testing.assert_allclose(flags["score"], written["score"], rtol=1e-6)
+
+
+@pytest.mark.parametrize("index", ["heat", None])
+def test_results_keep_the_frames_index_and_columns(index):
+    history, batch = heats(100), with_cell(heats(20, 101), "0105", "air", 18_000)[2:]
+    if index:
+        history, batch = history.set_index(index), batch.set_index(index)
+    before = batch.copy()
+    result = cleanse.fit(history).flag(batch)
+    pd.testing.assert_frame_equal(result.flags[batch.columns], before)
+    pd.testing.assert_frame_equal(batch, before)
+    pd.testing.assert_frame_equal(result.clean, batch[result.flags["verdict"] == "normal"], check_dtype=False)
+
+
+def test_a_score_column_of_the_users_is_kept():
+    flags = cleanse.fit(heats(50).assign(score=7)).history.flags
+    assert (flags["score (input)"] == 7).all()
+
+
+def test_update_returns_a_new_cleanser():
+    first = cleanse.fit(heats(100))
+    second = first.update(heats(30, 101))
+    assert (len(first.model.memory), len(second.model.memory), second.model.version) == (100, 130, 2)
+
+
+def test_the_limit_does_not_shrink_over_many_updates():
+    cleanser, rate = cleanse.fit(heats(150), false_alarm_rate=0.05, window=150), 0.05
+    for week in range(12):
+        cleanser = cleanser.update(heats(75, 151 + 75 * week))
+    flagged = cleanser.flag(heats(2000, 2000)).flags["verdict"] != "normal"
+    assert flagged.mean() < 2 * rate
+
+
+def test_a_result_writes_its_reports(tmp_path):
+    paths = cleanse.fit(heats(50)).history.write(tmp_path, "past", ["csv"])
+    assert [len(read(path)) > 40 for path in paths] == [True, True]
