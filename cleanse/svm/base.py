@@ -14,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from cleanse.arrays import Floats
 from cleanse.svm.kernels import Kernel
 from cleanse.svm.smo import prefer_compiled
+from cleanse.svm.solver import OVERFLOW
+
+LARGEST = 1e100  # the solver squares kernel values
 
 # Beside the import of scikit-learn, numba's is small, and estimators are fitted in loops.
 prefer_compiled()
@@ -26,17 +29,22 @@ class KernelEstimator(BaseEstimator):
     coef0: float
     tol: float
 
-    def _kernel_for(self, variance: float) -> Kernel:
-        """The kernel for rows whose cells have this variance. Checks the shared settings."""
+    def _kernel_for(self, rows: Floats, variance: float) -> Kernel:
+        """The kernel for these rows, whose cells have this variance. Checks the shared settings."""
         check_positive(self, "tol")
         check_scalar(self.degree, "degree", Integral, min_val=1)
+        if not np.isfinite(self.coef0):
+            raise ValueError(f"coef0 must be finite; got {self.coef0!r}.")
         if isinstance(self.gamma, str):
             check_choice(self, "gamma", ("scale", "auto"))
             gamma = 1 / (self.n_features_in_ * (variance if self.gamma == "scale" and variance > 0 else 1))
         else:
             check_positive(self, "gamma")
             gamma = self.gamma
-        return Kernel(self.kernel, float(gamma), int(self.degree), float(self.coef0))
+        kernel = Kernel(self.kernel, float(gamma), int(self.degree), float(self.coef0))
+        if not (variance < LARGEST and np.abs(kernel.diagonal(rows)).max() < LARGEST):
+            raise ValueError(OVERFLOW)
+        return kernel
 
     def _rows_to_score(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

@@ -26,15 +26,19 @@ def solve_with_cvxopt(problem: Problem) -> Floats:
     members = np.flatnonzero(problem.lower < problem.upper)
     width = (problem.upper - problem.lower)[members]
     total = None if problem.total is None else problem.total - problem.lower.sum()
-    q = problem.gram.block(members) * width * width[:, None]
-    shares = _solve_in_unit_box(q, problem.gradient(problem.lower)[members] * width, width, total)
+    q, p = problem.gram.block(members), problem.gradient(problem.lower)[members]
+    if total is not None:
+        # With Σx fixed, centring changes only a constant, which would otherwise swamp cvxopt's tolerance.
+        means = q.mean(axis=0)
+        q, p = q - means - means[:, None] + means.mean(), p - p.mean() + total * (means - means.mean())
+    shares = _solve_in_unit_box(q * width * width[:, None], p * width, width, total)
     x = problem.lower.copy()
     x[members] = np.where(shares == 1, problem.upper[members], x[members] + shares * width)
     return x if problem.total is None else _with_total(x, problem, problem.total)
 
 
 def _solve_in_unit_box(q: Floats, p: Floats, width: Floats, total: float | None) -> Floats:
-    size, scale = len(p), np.abs(p).mean() + 1e-100
+    size, scale = len(p), np.abs(p).mean() + np.abs(q).mean() + 1e-100
     box = spmatrix([-1.0] * size + [1.0] * size, range(2 * size), [*range(size)] * 2)
     limits = matrix(np.repeat([0.0, 1.0], size))
     equality = () if total is None else (matrix(width[None] / width.mean()), matrix(total / width.mean()))

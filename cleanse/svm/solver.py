@@ -10,6 +10,7 @@ from cleanse.svm.problem import Problem, Solution
 from cleanse.svm.smo import descend
 
 SOLVERS = ("smo", "cvxopt")
+OVERFLOW = "The kernel overflows on these rows. Scale the columns."
 ROUND_STEPS = 20 * WORKING_SET
 STEPS_PER_VARIABLE = 2_000
 
@@ -34,7 +35,7 @@ def solve(
         rising, falling = np.where(x < problem.upper, g, np.inf), np.where(x > problem.lower, -g, np.inf)
         violation = _violation(problem, rising, falling)
         if not np.isfinite(g).all():
-            raise ValueError("The kernel overflows on these rows. Scale the columns.")
+            raise ValueError(OVERFLOW)
         if violation <= tol:
             return Solution(problem, x, g)
         if steps_left <= 0:

@@ -19,6 +19,7 @@ from cleanse.svm.solver import solve
 
 TOL = 1e-4
 DENSITY_SAMPLE = 128
+NARROW = 8
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Sphere:
 
     def alpha(self, size: int) -> Floats:
         """α for each of `size` rows that begin with the training rows: a warm start."""
-        return np.bincount(self.support, self.weights, size)
+        return scattered(self.weights, self.support, size)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ class SphereFit:
 
     sphere: Sphere
     floors: Floats
+
+
+def scattered(values: Floats, places: Ints, size: int) -> Floats:
+    """Zeros, with the values at their places."""
+    full = np.zeros(size)
+    full[places] = values
+    return full
 
 
 def sphere_bounds(weights: Floats, nu: float) -> Floats:
@@ -63,7 +71,7 @@ def fit_sphere(
     tol: float = TOL,
     solver: str = "smo",
 ) -> Sphere:
-    """Fit SVDD. `start` is any earlier α, feasible or not; `matrix` is K(rows, rows), if the caller has it."""
+    """Fit SVDD. `start` is any earlier α, feasible or not; `matrix` is K(rows, rows), if at hand."""
     return SphereTask(np.asarray(rows, dtype=float), kernel, bounds, tol, solver, matrix).fit(start).sphere
 
 
@@ -81,6 +89,8 @@ class SphereTask:
     ) -> None:
         if not (bounds.min() >= 0 and bounds.sum() > 1 - 1e-9):
             raise ValueError(f"The bounds must be 0 or more, and sum to 1 or more; got {bounds.sum():.3g}.")
+        if matrix is None and len(rows) <= WORKING_SET:
+            matrix = kernel.matrix(rows, rows)
         self.rows, self.kernel, self.tol, self.solver, self.matrix = rows, kernel, tol, solver, matrix
         self.bounds = np.minimum(bounds, 2.0, dtype=float)  # no α passes 1, so a larger bound never binds
         self.diagonal = kernel.diagonal(rows)
@@ -88,13 +98,16 @@ class SphereTask:
     def fit(self, start: Floats | None = None) -> SphereFit:
         """Begin from `start`, filled up with the least dense rows."""
         size = len(self.rows)
-        if start is None:
+        if start is None or not start.any():
             sample = np.arange(0, size, size // DENSITY_SAMPLE + 1)
             pulls = self._pull_floors(slice(None), sample, np.full(len(sample), 1 / len(sample)))
+            # Under a kernel so narrow that a row has few others in reach, most rows are support vectors.
+            narrow = self.kernel.name == "rbf" and pulls.sum() < NARROW
+            start = self.bounds / self.bounds.sum() if narrow else np.zeros(size)
         else:
             pulls = self._pull_floors(slice(None), np.flatnonzero(start), start[start != 0] / start.sum())
-        alpha = self._feasible(np.zeros(size) if start is None else start, pulls)
-        chosen = self._outermost(alpha > 0, pulls, np.count_nonzero(alpha) + WORKING_SET)
+        alpha = self._feasible(start, pulls)
+        chosen = self._outermost(alpha > 0, pulls, int(np.count_nonzero(alpha)) + WORKING_SET)
         return self._settle(alpha, chosen, np.full(size, -np.inf), alpha)
 
     def refit(self, earlier: SphereFit) -> SphereFit:
@@ -117,7 +130,7 @@ class SphereTask:
         while True:
             members = np.flatnonzero(chosen)
             solution, shift = self._solve(members, alpha[members], before[members])
-            alpha = before = np.bincount(members, solution.x, len(alpha))
+            alpha = before = scattered(solution.x, members, len(alpha))
             support = np.flatnonzero(alpha)
             # By Cauchy-Schwarz, a centre that moves by s changes no pull by more than s √Kᵢᵢ.
             floors = (
@@ -133,7 +146,7 @@ class SphereTask:
             unproved = floors < needed
             if not unproved.any():
                 return SphereFit(self._sphere(members, solution), floors)
-            chosen = self._outermost(chosen | unproved, floors, 2 * np.count_nonzero(unproved) + 32)
+            chosen = self._outermost(chosen | unproved, floors, 2 * int(unproved.sum()) + 32)
 
     def _solve(self, members: Ints, start: Floats, before: Floats) -> tuple[Solution, float]:
         """The optimum over these rows, and how far its centre lies from that of `before`."""

@@ -15,7 +15,7 @@ from cleanse.svm.base import KernelEstimator, check_positive
 from cleanse.svm.kernels import Kernel
 from cleanse.svm.local_weights import local_weights
 from cleanse.svm.neighbours import nearest, nearest_after_adding
-from cleanse.svm.sphere import TOL, SphereFit, SphereTask, sphere_bounds
+from cleanse.svm.sphere import TOL, SphereFit, SphereTask, scattered, sphere_bounds
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class SVDD(OutlierMixin, KernelEstimator):
         check_scalar(float(self.nu), "nu", float, max_val=1)
         if not len(seen.rows):
             raise ValueError("Every sample weight is zero: at least one must be above zero.")
-        kernel = self._kernel_for(seen.variance)
+        kernel = self._kernel_for(seen.rows, seen.variance)
         bounds = sphere_bounds(self._weights(seen, kernel, resume=earlier is not None), self.nu)
         task = SphereTask(seen.rows, kernel, bounds, self.tol, self.solver)
         self._fit: SphereFit = task.fit() if earlier is None else task.refit(earlier)
@@ -202,5 +202,5 @@ class LOBSVDD(SVDD):
             found = nearest(seen.rows, self.n_neighbors)
         self._neighbours: tuple[Ints, Floats] = found
         local = local_weights(seen.rows, kernel, found[0])
-        self.local_weights_ = np.bincount(seen.places, local, seen.given)
+        self.local_weights_ = scattered(local, seen.places, seen.given)
         return seen.weights * local

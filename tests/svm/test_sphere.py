@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from cleanse.svm.kernels import Kernel
+from cleanse.svm.sphere import SphereTask, fit_sphere, sphere_bounds
+
+
+def clusters(seed, size):
+    random = np.random.default_rng(seed)
+    modes = random.integers(3, size=size)
+    return random.normal(size=(size, 3)) * (0.2 + modes[:, None] / 2) + 3 * np.eye(3)[modes]
+
+
+def assert_optimal(sphere, rows, bounds):
+    alpha = sphere.alpha(len(rows))
+    outside = sphere.squared_distances(rows) / sphere.squared_radius - 1
+    assert alpha.sum() == pytest.approx(1)
+    assert np.all(alpha <= bounds)
+    assert outside[alpha < bounds * (1 - 1e-6)].max() <= 0
+    assert outside[alpha > 0].min() > -1e-3
+
+
+@pytest.mark.parametrize("nu", [1e-4, 0.05, 0.5])
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        Kernel(gamma=0.1),
+        Kernel(gamma=3),
+        Kernel("linear"),
+        Kernel("poly", 0.2),
+        Kernel("sigmoid", 0.05, coef0=-1),
+    ],
+)
+def test_screened_fits_and_refits_meet_the_kkt_conditions_on_every_row(kernel, nu):
+    rows, weights = clusters(0, 1800), np.random.default_rng(1).integers(4, size=1800).astype(float)
+    rows[1700:] += 1.5  # the last batch moves the boundary, so that old rows become support vectors
+    fit = None
+    for size in (1600, 1610, 1620, 1800):
+        bounds = sphere_bounds(weights[:size], nu)
+        task = SphereTask(rows[:size], kernel, bounds)
+        fit = task.fit() if fit is None else task.refit(fit)
+        assert_optimal(fit.sphere, rows[:size], bounds)
+        assert np.all(fit.floors <= kernel.sums(rows[:size], fit.sphere.vectors, fit.sphere.weights) + 1e-9)
+
+
+@pytest.mark.parametrize("start", [np.zeros(600), np.ones(600), np.eye(600)[0]])
+@pytest.mark.parametrize("held", [False, True])
+def test_any_start_and_a_held_matrix_reach_the_optimum(start, held):
+    rows, kernel, bounds = clusters(2, 600), Kernel(gamma=0.3), np.full(600, 0.02)
+    matrix = kernel.matrix(rows, rows) if held else None
+    assert_optimal(fit_sphere(rows, kernel, bounds, start, matrix=matrix), rows, bounds)
+
+
+def test_bounds_that_cannot_sum_to_one_are_refused():
+    with pytest.raises(ValueError, match="sum to 1 or more"):
+        fit_sphere(clusters(0, 10), Kernel(), np.full(10, 0.05))
