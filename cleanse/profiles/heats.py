@@ -1,12 +1,15 @@
 """Heats: one row each, with what every column means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from cleanse.arrays import Floats, Ints, Mask, Times
+from cleanse.profiles.units import Scale
+from cleanse.tables import arrow
 from cleanse.tables.table import Column
 
 if TYPE_CHECKING:
@@ -33,6 +36,13 @@ class Remark:
     rows: Ints
     text: str | Sequence[str]  # one for all the rows, or one each
     header: str | None = None  # the cell to blame, if there is one
+
+    def moved(self, places: Ints) -> "Remark":
+        """The remark once each row has gone to its place. Rows whose place is -1 are left out."""
+        rows = places[self.rows]
+        kept = np.flatnonzero(rows >= 0)
+        text = self.text if isinstance(self.text, str) else [self.text[place] for place in kept.tolist()]
+        return Remark(rows[kept], text, self.header)
 
 
 @dataclass(frozen=True)
@@ -71,5 +81,56 @@ class Heats:
     repeats: Mask  # an exact repeat of an earlier row of the same heat
     reviews: Ints  # from a flags workbook: 1 ok, -1 bad, 0 none
 
+    headers: dict[str, str] = field(default_factory=dict)  # each column's header, by its name in the profile
+    scales: dict[str, Scale] = field(default_factory=dict)  # to the model's units, where the input's differ
+
     def __len__(self) -> int:
         return len(self.values)
+
+    def take(self, rows: Ints) -> "Heats":
+        """These heats, each at most once, in this order."""
+        rows = np.asarray(rows, np.int64)
+        places = np.full(len(self), -1)
+        places[rows] = np.arange(len(rows))
+        order, picks = places[self.order], arrow.from_numpy(rows)
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            labels=self.labels.take(picks),
+            keys=self.keys.take(picks),
+            times=None if self.times is None else self.times[rows],
+            order=order[order >= 0],
+            campaign_age=None if self.campaign_age is None else self.campaign_age[rows],
+            values=self.values[rows],
+            context={name: kinds.take(picks) for name, kinds in self.context.items()},
+            invalid=moved(self.invalid, places),
+            off_spec=moved(self.off_spec, places),
+            incomplete=moved(self.incomplete, places),
+            remarks=moved(self.remarks, places),
+            repeats=self.repeats[rows],
+            reviews=self.reviews[rows],
+        )
+
+    def record(self) -> pa.Table:
+        """Every column, cleaned and typed, under the profile's names and in the model's units."""
+        named = zip(self.headers, self.columns, strict=True)
+        return pa.Table.from_arrays([self._typed(*pair) for pair in named], names=list(self.headers))
+
+    def _typed(self, name: str, column: Column) -> pa.Array | pa.ChunkedArray:
+        if name in self.context:
+            return self.context[name]
+        if column.convention.kind in ("text", "empty"):
+            return column.clean_text()
+        scale = self.scales.get(name)
+        values = column.values * scale.factor + scale.offset if scale else column.values
+        return arrow.from_numpy(values, ~np.isnan(values))
+
+
+def moved(remarks: Sequence[Remark], places: Ints) -> tuple[Remark, ...]:
+    """The remarks that still have a row once each row has gone to its place."""
+    return said(*(remark.moved(places) for remark in remarks))
+
+
+def said(*remarks: Remark) -> tuple[Remark, ...]:
+    """Those of the remarks that have any rows."""
+    return tuple(remark for remark in remarks if len(remark.rows))

@@ -1,0 +1,168 @@
+"""Reading new heats by a complete profile. Nothing is inferred, so a heat reads the same in any batch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cleanse.errors import CleanseError
+from cleanse.profiles.assembly import assemble
+from cleanse.profiles.cells import checked
+from cleanse.profiles.events import aggregated
+from cleanse.profiles.heats import Heats
+from cleanse.profiles.joining import joined
+from cleanse.profiles.matching import match, named
+from cleanse.profiles.options import ReadOptions, header_for, with_rule
+from cleanse.profiles.profile import CONTEXT_ROLES, KEY_ROLES, ColumnSpec, Profile, nearest
+from cleanse.profiles.rules import reads
+from cleanse.profiles.sheet import Sheet, listed
+from cleanse.profiles.sources import Input, Source, read_inputs, sheet_of, stacked
+from cleanse.tables.columns import parse_column
+from cleanse.tables.table import Cell, Column, Table
+
+_WHOLE = None  # in place of a table's name: one row per heat, with all the columns
+
+
+def match_heats(sources: Sequence[Source], profile: Profile, options: ReadOptions) -> Heats:
+    inputs = read_inputs(sources, profile, options.sheet, options.encoding)
+    headers = list(dict.fromkeys(c.name for read in inputs for table in read.tables for c in table.columns))
+    profile, skipped = _with_options(with_rule(profile, options.normal), options, headers)
+    stacks, notes = _stacks(inputs, profile, skipped)
+    if _WHOLE in stacks:
+        sheet = checked(stacked(stacks.pop(_WHOLE)), profile, fill_blanks=False)
+        if stacks:
+            raise CleanseError(
+                f"{sheet.name} has one row per heat with every column, and can't be joined with "
+                f"{listed(parts[0].name for parts in stacks.values())}. Give them in separate runs."
+            )
+    else:
+        _require_tables(stacks, profile, skipped)
+        sheet = joined([_of_heats(stacked(parts), name, profile) for name, parts in stacks.items()], profile)
+    wanted = profile.having("measurement", "id", "time", "campaign", *CONTEXT_ROLES)
+    if absent := [name for name in wanted if name not in sheet.columns]:
+        notes.append(f"There is no {listed(absent)}: read as blank.")
+    if skipped:
+        notes.append(f"Not judged, by --ignore: {listed(skipped)}.")
+    return assemble(sheet.noting(*notes), profile, tuple(read.name for read in inputs))
+
+
+def _with_options(profile: Profile, options: ReadOptions, headers: list[str]) -> tuple[Profile, list[str]]:
+    """The profile for this batch, and the columns to read as blank."""
+    columns = dict(profile.columns)
+    if options.id:
+        header = header_for(options.id, "--id", headers, profile)
+        name = profile.single("id") or header
+        if profile.find(header) in profile.having("measurement"):
+            raise CleanseError(f"--id: the model judges {header} as a measurement. Fit again with this --id.")
+        if profile.find(header) != name or name not in columns:
+            columns.pop(profile.find(header) or "", None)
+            columns.pop(name, None)
+            columns[header] = ColumnSpec(role="id", why="by --id")
+    skipped = [
+        profile.find(name) or header_for(name, "--ignore", headers, profile) for name in options.ignored
+    ]
+    order_by = profile.order_by
+    if options.order_by:
+        header = header_for(options.order_by, "--order-by", headers, profile)
+        order_by = profile.find(header) or header
+        columns.setdefault(order_by, ColumnSpec(role="ignored", why="by --order-by"))
+    return profile.but(columns=columns, order_by=order_by), [name for name in skipped if name in columns]
+
+
+def _stacks(
+    inputs: Sequence[Input], profile: Profile, skipped: list[str]
+) -> tuple[dict[str | None, list[Sheet]], list[str]]:
+    """The tables by which of the profile's they are, and notes on the sheets that are none."""
+    alone = sum(len(read.tables) for read in inputs) == 1
+    stacks: dict[str | None, list[Sheet]] = {name: [] for name in (_WHOLE, *profile.tables)}
+    notes = []
+    for read in inputs:
+        fits = [_best_fit(table, profile) for table in read.tables]
+        best = max(share for share, _, _ in fits)
+        for table, (share, name, found) in zip(read.tables, fits, strict=True):
+            if share < min(best, 0.5):
+                notes.append(f"Left out {read.origin(table)}: it has other columns than the history.")
+                continue
+            _require_columns(table, read.origin(table), name, found, profile, skipped)
+            columns = named(table.columns, found, profile)
+            columns = {n: _as_expected(c, profile.columns.get(n), n in skipped) for n, c in columns.items()}
+            stacks[name].append(sheet_of(table, columns, read.origin(table), alone and name is _WHOLE))
+    return {name: parts for name, parts in stacks.items() if parts}, notes
+
+
+def _names_in(table: str | None, profile: Profile) -> list[str]:
+    if table is _WHOLE:
+        return [name for name, spec in profile.columns.items() if spec.aggregate is None]
+    return [name for name, spec in profile.columns.items() if spec.table == table or spec.role in KEY_ROLES]
+
+
+def _best_fit(table: Table, profile: Profile) -> tuple[float, str | None, dict[str, str]]:
+    """The share of its columns that the table has of the likeliest of the profile's, which, and their names."""
+    fits = []
+    for name in (_WHOLE, *profile.tables):
+        names = _names_in(name, profile)
+        found = match([column.name for column in table.columns], profile, names)
+        own = {n for n in names if profile.columns[n].role == "measurement"} or set(names)
+        count = len(own.intersection(found.values()))
+        fits.append(((count, name is not _WHOLE, len(found)), (count / max(len(own), 1), name, found)))
+    return max(fits, key=lambda fit: fit[0])[1]
+
+
+def _needed(table: str | None, profile: Profile, skipped: list[str]) -> list[str]:
+    """The normal rule's columns may come later, so a batch can do without them."""
+    spare = {*reads(profile, profile.normal), *skipped}
+    roles = ("measurement", *CONTEXT_ROLES) if table is _WHOLE else ("measurement", "context", "id")
+    needed = [name for name in _names_in(table, profile) if profile.columns[name].role in roles]
+    spec = profile.tables.get(table or "")
+    times = [name for name in (spec.start, spec.end) if name] if spec else []
+    return [name for name in (*needed, *times) if name not in spare]
+
+
+def _require_columns(
+    table: Table, origin: str, name: str | None, found: dict[str, str], profile: Profile, skipped: list[str]
+) -> None:
+    held = set(found.values())
+    if absent := [needed for needed in _needed(name, profile, skipped) if needed not in held]:
+        near = nearest(absent[0], [column.name for column in table.columns if column.name not in found])
+        advice = f"The nearest to {absent[0]} is {near}: rename it if that is the one. " if near else ""
+        raise CleanseError(
+            f"{origin} has no column {listed(absent)}, which the model needs. {advice}"
+            "Add what is missing, or name it with --ignore to judge the heats without it."
+        )
+
+
+def _require_tables(stacks: dict[str | None, list[Sheet]], profile: Profile, skipped: list[str]) -> None:
+    absent = [
+        name
+        for name in profile.tables
+        if name not in stacks
+        and any(profile.columns[n].role != "id" for n in _needed(name, profile, skipped))
+    ]
+    if absent:
+        raise CleanseError(
+            f"The model was fitted on the tables {listed(profile.tables)} together, and no input has the "
+            f"columns of {listed(absent)}. Give all the tables in one run, or one table with a row per heat."
+        )
+
+
+def _as_expected(column: Column, spec: ColumnSpec | None, skipped: bool) -> Column:
+    """The reader knew most headers, and parsed them as in the history. This does so for the rest."""
+    known = spec and spec.convention
+    if known and known.kind != column.convention.kind and known.kind != "text":
+        unit = column.convention.unit
+        if {known.kind, column.convention.kind} != {"number", "duration"}:
+            column = parse_column(column.name, column.text, known)
+            column = replace(
+                column, convention=replace(column.convention, unit=column.convention.unit or unit)
+            )
+    if skipped and spec and spec.role == "measurement":
+        cells = np.full(len(column.cells), Cell.NO_READING, np.int8)
+        return replace(column, values=np.full(len(cells), np.nan), cells=cells)
+    return column
+
+
+def _of_heats(sheet: Sheet, name: str | None, profile: Profile) -> Sheet:
+    sheet = checked(sheet, profile)
+    return (
+        checked(aggregated(sheet, name, profile), profile) if name and profile.tables[name].events else sheet
+    )

@@ -1,0 +1,145 @@
+"""Inferring how a plant logs a measurement: its placeholders, its limits, and what its blanks mean.
+
+Each guess needs evidence from the name or the unit as well as the values. Without it, a cell is left
+for the detector to judge, since a wrong guess here would hide an outlier or condemn a good heat.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cleanse.arrays import Floats
+from cleanse.profiles.cells import scale_of, unit_of, without
+from cleanse.profiles.profile import ColumnSpec, Profile
+from cleanse.profiles.units import quantity
+from cleanse.profiles.vocabulary import Nature, names_a_substance, nature
+from cleanse.tables.names import fold, split_unit
+from cleanse.tables.table import Cell, Column
+
+_SAMPLE = 20_000
+
+
+def infer_habits(column: Column, spec: ColumnSpec, profile: Profile, in_sparse_family: bool) -> ColumnSpec:
+    """The spec of a measurement, with what it left open filled in."""
+    unit = unit_of(column) or spec.logged_in or spec.unit
+    sort = nature(column, unit)
+    marks = set(profile.placeholders)
+    values = without(column, marks).values
+    values = values[~np.isnan(values)]
+    sample = values[:: len(values) // _SAMPLE + 1]
+    if spec.aggregate == ("sum",) and sort == "unknown":
+        sort = "amount"
+    zero_is_no_reading = _zero_is_no_reading(sample, sort, unit, column.name)
+    guesses: dict[str, Any] = {
+        "real_values": tuple(mark for mark in profile.placeholders if _is_believable(mark, sample, column)),
+        "placeholders": (0.0,) if zero_is_no_reading else None,
+        "blank_is_zero": _blank_is_zero(column, values, sort, in_sparse_family),
+        "min": 0.0 if _is_never_negative(values, sort, unit) else None,
+        "max": _ceiling(column, spec, values, sort),
+        "steady": _is_steady(values),
+    }
+    # A limit that was guessed must not cross one that was given.
+    if spec.max is not None and spec.max < 0:
+        del guesses["min"]
+    if spec.min is not None:
+        guesses["max"] = guesses["max"] if (guesses["max"] or 0) > spec.min else None
+    guesses["real_values"] = tuple(m for m in guesses["real_values"] if m not in (spec.placeholders or ()))
+    open_ = {key: guess for key, guess in guesses.items() if getattr(spec, key) is None}
+    return spec.but(**{key: guess for key, guess in open_.items() if guess or (key == "min" and guess == 0)})
+
+
+def sparse_families(columns: Mapping[str, Column]) -> set[str]:
+    """Numbered columns, such as `Bulk 1` to `Bulk 15`, of which most are mostly blank."""
+    families: dict[str, list[str]] = {}
+    for name, column in columns.items():
+        families.setdefault(re.sub(r"\d+", "#", fold(split_unit(column.name)[0])), []).append(name)
+    return {
+        name
+        for names in families.values()
+        if len(names) >= 3 and np.median([_blank_share(columns[name]) for name in names]) >= 0.5
+        for name in names
+    }
+
+
+def remark_on(column: Column, spec: ColumnSpec) -> str | None:
+    """What the summary should say of a measurement."""
+    values = column.values[~np.isnan(column.values)]
+    if spec.blank_is_zero:
+        return "a blank is 0"
+    if len(values) and values.min() == values.max():
+        return "constant: a change will be flagged"
+    return "mostly blank" if len(values) < len(column.values) / 2 else None
+
+
+def _blank_share(column: Column) -> float:
+    return float(np.mean(column.cells == Cell.BLANK))
+
+
+def _is_believable(mark: float, values: Floats, column: Column) -> bool:
+    """A placeholder such as 9999 is a reading among values like it, unless it is far more common than they."""
+    if not len(values):
+        return False
+    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
+    if not min(low * 1.5, low / 1.5) <= mark <= max(high * 1.5, high / 1.5):
+        return False
+    count = np.count_nonzero(column.values == mark)
+    return (
+        count < 5 or count < 3 * np.unique(column.values[column.values != mark], return_counts=True)[1].max()
+    )
+
+
+def _zero_is_no_reading(values: Floats, sort: Nature, unit: str | None, name: str) -> bool:
+    readings = values[values != 0]
+    if sort not in ("temperature", "assay") or len(np.unique(readings)) < 5:
+        return False
+    low, middle, high = np.quantile(readings, [0.02, 0.5, 0.98])
+    if sort == "temperature":
+        return bool(low > 0.4 * middle > 20)
+    # Without a unit, `Al` may be an addition in kg.
+    stated = quantity(unit) == "share" or "%" in name
+    return bool(low > 0.2 * middle > 0 and (stated or (high <= 100 and len(readings) > len(values) * 2 / 3)))
+
+
+def _blank_is_zero(column: Column, values: Floats, sort: Nature, in_sparse_family: bool) -> bool:
+    blank = _blank_share(column)
+    if not len(values) or values.min() <= 0 or sort in ("temperature", "rate", "signed"):
+        return False
+    if (column.cells == Cell.CENSORED).any() or sort == "assay":
+        return False
+    if in_sparse_family or (sort == "addition" and blank >= 0.2):
+        return True
+    if sort == "amount":
+        return blank >= 0.4 and quantity(unit_of(column)) in ("mass", None)
+    low, high = np.quantile(values, [0.1, 0.9])
+    return bool(blank >= 0.5 and low >= 1 and high >= 2 * low)
+
+
+def _is_never_negative(values: Floats, sort: Nature, unit: str | None) -> bool:
+    positive, negative = values[values > 0], values[values < 0]
+    if sort in ("signed", "temperature") or len(positive) < 5 or len(negative) > 0.03 * len(positive):
+        return False
+    # A meter at rest wanders a little below zero, and a column that does so is no count of anything.
+    if len(negative) and np.median(-negative) < 0.1 * np.median(positive):
+        return False
+    if sort in ("amount", "addition") or (sort == "assay" and quantity(unit) == "share"):
+        return True
+    # An addition by any name is often 0, and otherwise well clear of it.
+    low, middle = np.quantile(positive, [0.05, 0.5])
+    return bool(
+        np.mean(values == 0) >= 0.2 and len(np.unique(positive)) >= 10 and low >= max(1, 0.1 * middle)
+    )
+
+
+def _ceiling(column: Column, spec: ColumnSpec, values: Floats, sort: Nature) -> float | None:
+    """No substance is more than all of a sample."""
+    if sort != "assay" or spec.unit != "%" or not names_a_substance(column.name) or not len(values):
+        return None
+    return 100.0 if np.mean(values * scale_of(column, spec).factor > 100) < 0.01 else None
+
+
+def _is_steady(values: Floats) -> bool:
+    """Whether two heats often have the same reading by chance, or because it is seldom taken afresh."""
+    readings = values[values != 0]
+    return len(readings) < 10 or bool(np.mean(readings[1:] == readings[:-1]) > 0.1)
