@@ -7,7 +7,7 @@ import numpy as np
 from cleanse.arrays import Floats, Ints
 from cleanse.svm.kernels import Kernel
 
-WORKING_SET = 512  # the solver holds a block of Q this wide
+WORKING_SET = 512  # the width of the solver's usual block of Q
 
 
 class Gram(Protocol):
@@ -26,7 +26,10 @@ class KernelGram:
         self.left, self.right = kernel.factors(rows, rows)
 
     def block(self, members: Ints) -> Floats:
-        return self.kernel.activate(self.left[members] @ self.right[members].T)
+        left = self.left[members]
+        # numpy halves the work for a matrix times its own transpose.
+        right = left if self.right is self.left else self.right[members]
+        return self.kernel.activate(left @ right.T)
 
     def times(self, members: Ints, weights: Floats) -> Floats:
         return self.kernel.factor_sums(self.left, self.right[members], weights)

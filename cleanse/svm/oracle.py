@@ -10,7 +10,7 @@ from cleanse.arrays import Floats
 from cleanse.svm.problem import Problem
 
 MOST_VARIABLES = 10_000  # it holds several whole matrices, of 800 MB each at this size
-OPTIONS = {"show_progress": False, "abstol": 1e-10, "reltol": 1e-10, "feastol": 1e-9}
+OPTIONS = {"show_progress": False, "abstol": 1e-16, "reltol": 1e-10, "feastol": 1e-9}
 
 
 def solve_with_cvxopt(problem: Problem) -> Floats:
@@ -38,16 +38,18 @@ def solve_with_cvxopt(problem: Problem) -> Floats:
 
 
 def _solve_in_unit_box(q: Floats, p: Floats, width: Floats, total: float | None) -> Floats:
-    size, scale = len(p), np.abs(p).mean() + np.abs(q).mean() + 1e-100
+    size, scale = len(p), np.abs(p).mean() + (total is not None) * abs(np.trace(q)) / len(p) ** 2 + 1e-100
     box = spmatrix([-1.0] * size + [1.0] * size, range(2 * size), [*range(size)] * 2)
     limits = matrix(np.repeat([0.0, 1.0], size))
     equality = () if total is None else (matrix(width[None] / width.mean()), matrix(total / width.mean()))
     result = solvers.qp(matrix(q / scale), matrix(p / scale), box, limits, *equality, options=OPTIONS)
-    if result["status"] != "optimal" and not result["gap"] < 1e-6 * abs(result["primal objective"]):
+    if result["status"] != "optimal" and not result["gap"] < 1e-6 * abs(result["primal objective"]) + 1e-12:
         raise ValueError("cvxopt found no optimum. Scale the columns, or use solver='smo'.")
     shares = np.array(result["x"]).ravel()
     at_lower, at_upper = (np.array(result["z"]) > np.array(result["s"])).reshape(2, size)
-    return np.where(at_lower & (shares < 1e-6), 0.0, np.where(at_upper & (shares > 1 - 1e-6), 1.0, shares))
+    return np.where(
+        at_lower & (shares < 1e-7 * shares.max()), 0.0, np.where(at_upper & (shares > 1 - 1e-6), 1.0, shares)
+    )
 
 
 def _with_total(x: Floats, problem: Problem, total: float) -> Floats:

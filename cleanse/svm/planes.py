@@ -21,7 +21,7 @@ from cleanse.svm.solver import solve
 VARIANTS = ("twcd", "twsvm", "tbsvm", "ftsvm", "rmcv")
 MAX_BASIS = 200
 MAX_IMBALANCE = 2.0
-TOL = 1e-3
+TOL = 1e-5
 SCATTER_RIDGE = 1e-3
 TINY_RIDGE = 1e-6
 

@@ -11,7 +11,7 @@ from cleanse.svm.smo import descend
 
 SOLVERS = ("smo", "cvxopt")
 OVERFLOW = "The kernel overflows on these rows. Scale the columns."
-ROUND_STEPS = 20 * WORKING_SET
+LARGEST_WORKING_SET = 4096  # a block of 134 MB
 STEPS_PER_VARIABLE = 2_000
 
 
@@ -31,9 +31,12 @@ def solve(
         return Solution(problem, x, problem.gradient(x))
     x, g = start.astype(float), problem.gradient(start) if gradient is None else gradient.copy()
     steps_left = STEPS_PER_VARIABLE * max(len(x), WORKING_SET)
+    slack = 0.0 if problem.total is None else np.inf  # with no equality, a variable needs no partner
+    size, last_violation = WORKING_SET, np.inf
     while True:
         rising, falling = np.where(x < problem.upper, g, np.inf), np.where(x > problem.lower, -g, np.inf)
-        violation = _violation(problem, rising, falling)
+        most_rising, most_falling = rising.min(initial=slack), falling.min(initial=slack)
+        violation = -(most_rising + most_falling)
         if not np.isfinite(g).all():
             raise ValueError(OVERFLOW)
         if violation <= tol:
@@ -42,7 +45,10 @@ def solve(
             message = f"The solver stopped short, at {violation / tol:.2g} times its tolerance."
             warnings.warn(f"{message} Scale the columns, or lower C.", RuntimeWarning, stacklevel=2)
             return Solution(problem, x, g)
-        members = _working_set(rising, falling)
+        # Blocks undo each other's work when they split many free variables between them.
+        if violation > 0.2 * last_violation and 2 * np.count_nonzero(np.isfinite(rising + falling)) > size:
+            size = min(2 * size, LARGEST_WORKING_SET)
+        members, last_violation = _working_set(rising, falling, most_rising, most_falling, size), violation
         # While rows outside the block still have a say, polishing it is wasted.
         goal = 0.9 * tol if len(members) == len(x) else max(0.5 * tol, 0.02 * violation)
         better, steps = _improve(problem, members, x[members], g[members], goal)
@@ -52,20 +58,15 @@ def solve(
         steps_left -= max(steps, WORKING_SET)
 
 
-def _violation(problem: Problem, rising: Floats, falling: Floats) -> float:
-    slack = 0.0 if problem.total is None else np.inf
-    return -float(rising.min(initial=slack) + falling.min(initial=slack))
-
-
-def _working_set(rising: Floats, falling: Floats) -> Ints:
-    """The variables that most want to rise, and those that most want to fall."""
-    if len(rising) <= WORKING_SET:
+def _working_set(rising: Floats, falling: Floats, most_rising: float, most_falling: float, size: int) -> Ints:
+    """The variables that most want to rise or to fall, less those too far from any partner to move."""
+    if len(rising) <= size:
         return np.arange(len(rising))
-    half = WORKING_SET // 2
+    half, reach = size // 2, -(most_rising + most_falling)
     chosen = np.zeros(len(rising), dtype=bool)
-    for urge in (rising, falling):
+    for urge, partner in ((rising, most_falling), (falling, most_rising)):
         first = np.argpartition(urge, half)[:half]
-        chosen[first[urge[first] < np.inf]] = True
+        chosen[first[urge[first] + partner < reach]] = True
     return np.flatnonzero(chosen)
 
 
@@ -75,5 +76,5 @@ def _improve(problem: Problem, members: Ints, x: Floats, g: Floats, tol: float) 
         # A slack variable, unbounded and costless, takes up any change in Σx: one loop serves both forms.
         q, x, g = np.pad(q, (0, 1)), np.append(x, 0.0), np.append(g, 0.0)
         lower, upper = np.append(lower, -np.inf), np.append(upper, np.inf)
-    steps = descend(q, x, g, lower, upper, tol, ROUND_STEPS)
+    steps = descend(q, x, g, lower, upper, tol, 20 * max(len(x), WORKING_SET))
     return x[: len(members)], steps

@@ -34,7 +34,7 @@ class TwinSVC(BinaryClassifier):
     max_imbalance : float, default=2.0
         Where one class is over this many times the other, the rarer one's rows are weighted up to
         this ratio. `float("inf")` gives the paper's unweighted problem.
-    tol : float, default=1e-3
+    tol : float, default=1e-5
         The KKT violation at which the solver stops, relative to the margin.
     solver : {"smo", "cvxopt"}, default="smo"
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cleanse.svm.gram import WORKING_SET
 from cleanse.svm.kernels import Kernel
 from cleanse.svm.sphere import SphereTask, fit_sphere, sphere_bounds
 
@@ -49,6 +50,15 @@ def test_any_start_and_a_held_matrix_reach_the_optimum(start, held):
     rows, kernel, bounds = clusters(2, 600), Kernel(gamma=0.3), np.full(600, 0.02)
     matrix = kernel.matrix(rows, rows) if held else None
     assert_optimal(fit_sphere(rows, kernel, bounds, start, matrix=matrix), rows, bounds)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("gamma", [6, 500])
+def test_more_free_support_vectors_than_one_working_set_holds(gamma):
+    rows, bounds = clusters(3, 1500), np.full(1500, 0.02)
+    sphere = fit_sphere(rows, Kernel(gamma=gamma), bounds)
+    assert len(sphere.support) > WORKING_SET
+    assert_optimal(sphere, rows, bounds)
 
 
 def test_bounds_that_cannot_sum_to_one_are_refused():
