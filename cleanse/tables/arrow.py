@@ -55,6 +55,23 @@ def matches(text: Strings, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(text, pattern), bool)
 
 
+def scalar(text: str) -> pa.Scalar:
+    """One Arrow string, which may be empty."""
+    data = text.encode()
+    return from_bytes(data, np.array([0, len(data)], np.int32))[0]
+
+
+def from_bytes(data: bytes | np.ndarray, offsets: Ints) -> pa.Array:
+    """The strings that lie in `data` between 32-bit `offsets`."""
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def equals(text: Strings, wanted: str) -> Mask:
+    """Which cells are exactly `wanted`."""
+    return to_numpy(pc.equal(text, scalar(wanted)), bool)
+
+
 def take(text: Strings, rows: Ints) -> Strings:
     """The cells at `rows`, and null where a row is -1. A run of neighbours is not copied."""
     if len(rows) and rows[0] >= 0 and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():

@@ -18,6 +18,15 @@ _SIMPLE_UNIT = (
 )
 _UNIT = re.compile(rf"(?:{_SIMPLE_UNIT})(?: ?[/·*] ?(?:{_SIMPLE_UNIT})){{0,2}}\.?")
 
+_SAME_UNITS = (
+    ("t", "ton", "tons", "tonne", "tonnes", "т", "吨", "噸"),
+    ("kg", "кг", "千克", "公斤"),
+    ("c", "oc", "с", "度", "摄氏度"),
+    ("%", "pct", "wt%", "mass%"),
+    ("min", "mins", "minute", "minutes", "мин", "分", "分钟", "分鐘"),
+    ("h", "hr", "hrs", "hour", "hours", "ч", "小时", "小時"),
+)
+
 
 @lru_cache(maxsize=8192)
 def fold(name: str) -> str:
@@ -29,6 +38,12 @@ def fold(name: str) -> str:
 def is_unit(text: str) -> bool:
     """Whether `text` is a unit of measure that plants use."""
     return _UNIT.fullmatch(unicodedata.normalize("NFKC", text).casefold().strip()) is not None
+
+
+def unit_key(unit: str) -> str:
+    """The form in which units are compared: `°C`, `℃` and `deg C` all give `c`."""
+    key = re.sub(r"[\s.°º˚^]|deg", "", unicodedata.normalize("NFKC", unit.replace("º", "")).casefold())
+    return next((same[0] for same in _SAME_UNITS if key in same), key)
 
 
 def split_unit(header: str) -> tuple[str, str | None]:
@@ -43,10 +58,11 @@ def split_unit(header: str) -> tuple[str, str | None]:
         if is_unit(unit) or (header.endswith("]") and any(map(str.isalpha, unit))):
             return found[1].rstrip(" ,_") or found[1], unit
     # Fe/S and Mn/C are ratios of elements, not seconds and degrees.
-    elif (found := _TRAILING.fullmatch(header)) and is_unit(found[2]) and not _is_element(found[2]):
+    elif (found := _TRAILING.fullmatch(header)) and is_unit(found[2]) and not is_element(found[2]):
         return found[1], found[2]
     return header, None
 
 
-def _is_element(text: str) -> bool:
+def is_element(text: str) -> bool:
+    """Whether `text` is a chemical symbol that also spells a unit."""
     return text in {"C", "F", "H", "K", "Mg", "S", "V", "W"}

@@ -1,0 +1,65 @@
+"""A text file's bytes -> UTF-8."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+import chardetng_py
+import webencodings
+
+from cleanse.errors import CleanseError
+from cleanse.tables import limits
+
+_BLOCK = 2**20
+_SAMPLE = 2**16  # detection is slow, so it sees only this many bytes
+
+
+def read_utf8(path: Path, encoding: str | None) -> tuple[bytearray, str]:
+    """The file's text as UTF-8, and the name of the encoding that it was in."""
+    label = _named(encoding) if encoding else chardetng_py.detect(_sample(path), allow_utf8=True)
+    data, lines = bytearray(), 0
+    try:
+        pieces, used = webencodings.iter_decode(_blocks(path), label, errors="strict")
+        for piece in pieces:
+            data += piece.encode()
+            lines += piece.count("\n") or piece.count("\r")
+            limits.check(lines, limits.MAX_ROWS, "rows")
+    except (UnicodeError, LookupError) as error:
+        raise CleanseError(
+            f"it is not {encoding or label} text, or it was cut short. "
+            "Name its encoding with --encoding, or save it again as CSV UTF-8."
+        ) from error
+    if 0 in data:
+        raise CleanseError(
+            "it holds zero bytes, so it is damaged or is not a text table. "
+            "Copy it again or, if it is UTF-16, pass --encoding utf-16le."
+        )
+    return data, used.name
+
+
+def _named(encoding: str) -> webencodings.Encoding:
+    try:
+        b"".decode(encoding) or "".encode(encoding)  # refuses codecs that are not for text, such as zip
+        return webencodings.Encoding(encoding, codecs.lookup(encoding))
+    except (LookupError, ValueError) as error:
+        raise CleanseError(
+            f"--encoding {encoding} is not known. Try utf-8, gbk, big5, cp1251 or cp1252."
+        ) from error
+
+
+def _blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as stream:
+        while block := stream.read(_BLOCK):
+            yield block + stream.readline(_BLOCK)
+
+
+def _sample(path: Path) -> bytes:
+    """The first whole lines that are not ASCII."""
+    sample = bytearray()
+    for block in _blocks(path):
+        for line in () if block.isascii() else block.splitlines(keepends=True):
+            if not line.isascii():
+                sample += line
+            if len(sample) > _SAMPLE:
+                return bytes(sample)
+    return bytes(sample)

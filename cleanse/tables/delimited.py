@@ -1,0 +1,188 @@
+"""A CSV or TSV file -> a grid."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from cleanse.arrays import Ints
+from cleanse.errors import CleanseError
+from cleanse.tables import arrow, limits
+from cleanse.tables.arrow import Strings
+from cleanse.tables.decoding import read_utf8
+from cleanse.tables.grid import Grid, NoTable, RawColumn, tidy
+from cleanse.tables.kinds import VALUES, look
+
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
+_DECLARED = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_HEAD_BYTES = 2**18
+_HEAD_ROWS = 60
+_BLOCK = 2**23
+
+
+def read_delimited(path: Path, encoding: str | None) -> Grid:
+    """Every line of the file as a row of text."""
+    data, encoding = read_utf8(path, encoding)
+    declared = _DECLARED.match(data)
+    start = declared.end() if declared else 0
+    head = data[start : start + _HEAD_BYTES].decode(errors="ignore")
+    _check_is_table(head)
+    separator = declared[1].decode() if declared else _separator(head)
+    width = _usual_width(_head_rows(head, separator))
+    limits.check_size(_most_rows(data, width), width)
+    ended = data[-80:].rstrip(b" \x1a").endswith((b"\n", b"\r"))
+    data += b"" if ended else b"\n"
+    columns, ragged = _parse(pa.py_buffer(data)[start:], separator, width, quoted=b'"' in data)
+    if b'"' in data:
+        _check_quotes(columns, separator)
+    del data, declared
+    columns, widths = _with_ragged(columns, ragged, separator)
+    note = f"Read as {encoding} text with {_SEPARATORS.get(separator, repr(separator))} between cells."
+    raw = [RawColumn(tidy(column)) for column in columns]
+    return Grid(raw, separator=separator, widths=widths, ended=ended, notes=[note])
+
+
+def _check_is_table(head: str) -> None:
+    if not head.strip():
+        raise NoTable("it is empty. Export it again.")
+    if re.match(r"\s*(?:<[!?]|<html|<table|%PDF|[{\[]\s*[\"{])", head, re.IGNORECASE):
+        raise CleanseError("it holds HTML, XML, JSON or PDF, not a table. Save it as CSV or XLSX.")
+
+
+def _most_rows(data: bytearray, width: int) -> int:
+    """The line count, or 0 where there can't be too many cells."""
+    return data.count(b"\n") if width * limits.MAX_ROWS > limits.MAX_CELLS else 0
+
+
+def _head_rows(head: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # an overlong cell, which the full parse reports
+        rows.extend(
+            islice(filter(None, csv.reader(io.StringIO(head, newline=""), delimiter=separator)), _HEAD_ROWS)
+        )
+    return rows
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: (width > 1, counts[width], width), default=1)
+
+
+def _separator(head: str) -> str:
+    present = [separator for separator in _SEPARATORS if separator in head] or [","]
+    return present[0] if len(present) == 1 else max(present, key=lambda separator: _fit(head, separator))
+
+
+def _fit(head: str, separator: str) -> tuple[bool, int]:
+    """Whether `separator` splits a header to match the rows, and how cleanly it cuts their cells."""
+    rows = _head_rows(head, separator)
+    width = _usual_width(rows)
+    looks = [
+        [(cell, look(cell.strip() or None)) for cell in row[:30]]
+        for row in rows
+        if len(row) >= max(2, width - 1)
+    ]
+    has_header = any(all(seen not in VALUES for _, seen in row) for row in looks)
+    score = sum(
+        2
+        if seen in VALUES
+        else -1
+        if any(other in cell for other in _SEPARATORS if other != separator)
+        else 1
+        for row in looks
+        for cell, seen in row
+    )
+    return has_header and score > 0, score
+
+
+def _parse(data: pa.Buffer, separator: str, width: int, quoted: bool) -> tuple[list[Strings], dict[int, str]]:
+    """The rows that have `width` cells, as columns, and the text of the others by their row."""
+    names = [str(index) for index in range(width)]
+    as_text = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        strings_can_be_null=True,
+        null_values=[""],
+        check_utf8=False,
+    )
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    def read(threads: bool) -> list[Strings]:
+        reading = pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=_BLOCK)
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=quoted,
+            ignore_empty_lines=False,
+            invalid_row_handler=None if threads else set_aside,
+        )
+        return pyarrow.csv.read_csv(data, reading, parsing, as_text).columns
+
+    if data.size > _BLOCK:
+        with suppress(pa.ArrowInvalid):  # Arrow numbers ragged rows only when it reads on one thread
+            return read(threads=True), ragged
+    try:
+        return read(threads=False), ragged
+    except pa.ArrowInvalid as error:
+        raise CleanseError("a line runs on for megabytes. Look for a quote that is never closed.") from error
+
+
+def _check_quotes(columns: list[Strings], separator: str) -> None:
+    """A stray quote swallows the lines after it, up to the next quote or the end of the file."""
+    mark = rf"\x{ord(separator):02x}"
+    whole_line = rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(max(len(columns) - 1, 2), 200)}}}"
+    for column in columns:
+        if any((arrow.string_bytes(chunk)[0] <= ord("\r")).any() for chunk in arrow.chunks(column)):
+            swallowing = np.flatnonzero(
+                arrow.matches(column, whole_line + r"[^\r\n]*[0-9]|[0-9]" + whole_line)
+            )
+            if len(swallowing):
+                opening = column[int(swallowing[0])].as_py().splitlines()[0][:40]
+                raise CleanseError(
+                    f"the quote before '{opening}' is not closed on its line. Close or remove it."
+                )
+
+
+def _with_ragged(
+    columns: list[Strings], ragged: dict[int, str], separator: str
+) -> tuple[list[Strings], Ints]:
+    """The columns with the short and long rows back in their places, and each row's count of cells."""
+    regular = len(columns[0])
+    widths = np.full(regular + len(ragged), len(columns), np.int32)
+    if not ragged:
+        return columns, widths
+    places = np.fromiter(ragged, np.int64)
+    rows = [_split(text, separator, row) for row, text in ragged.items()]
+    widths[places] = [len(row) for row in rows]
+    limits.check_size(len(widths), int(widths.max()))
+    order = np.insert(np.arange(regular), places - np.arange(len(places)), regular + np.arange(len(places)))
+    whole = []
+    for cells in zip_longest(*rows, range(len(columns))):
+        column = columns.pop(0) if columns else pa.nulls(regular, pa.string())  # popped to free it
+        whole.append(arrow.joined([column, arrow.from_strings(cells[:-1])]).take(arrow.from_numpy(order)))  # type: ignore[arg-type]
+    return whole, widths
+
+
+def _split(line: str, separator: str, row: int) -> list[str]:
+    if '"' not in line:
+        return line.split(separator)
+    try:
+        # Strictly only where the row spans lines: `"Daily" report` is a fine title.
+        return next(
+            csv.reader(
+                [line], delimiter=separator, skipinitialspace=True, strict="\n" in line or "\r" in line
+            )
+        )
+    except csv.Error as error:
+        raise CleanseError(
+            f"row {row + 1} has a quote that is never closed. Close it, or copy the file again."
+        ) from error

@@ -1,0 +1,84 @@
+"""A file or a sheet as a rectangle of cells, before anything is known of its header."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from cleanse.arrays import Floats, Ints, Mask
+from cleanse.errors import CleanseError
+from cleanse.tables import arrow, limits
+from cleanse.tables.arrow import Strings
+from cleanse.tables.plain import is_plain
+
+Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column) of merged cells
+
+
+class NoTable(CleanseError):
+    """There is no header with rows under it. Among several sheets, such a one is passed over."""
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    """A column's text and, from a workbook, the numbers stored behind it."""
+
+    text: Strings
+    stored: Floats | None = None  # NaN where the cell holds text; days since 1899 where it holds a date
+    dated: Mask | None = None  # where the number is shown as a date or a time
+
+    def take(self, rows: Ints) -> "RawColumn":
+        if self.stored is None or self.dated is None:
+            return RawColumn(arrow.take(self.text, rows))
+        return RawColumn(arrow.take(self.text, rows), self.stored[rows], self.dated[rows])
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: list[RawColumn]
+    merges: Sequence[Merge] = ()
+    separator: str | None = None
+    widths: Ints | None = None  # the cells on each line of a text file
+    ended: bool = True  # whether a text file's last line has its line end
+    notes: Sequence[str] = ()
+
+    def rows(self, rows: Ints) -> list[tuple[str | None, ...]]:
+        """The text of a few rows."""
+        return list(zip(*(arrow.take(column.text, rows).to_pylist() for column in self.columns), strict=True))
+
+    def filled(self) -> Ints:
+        """How many cells of each row are not blank."""
+        counts = np.zeros(len(self.columns[0].text) if self.columns else 0, np.int16)
+        for column in self.columns:
+            counts += arrow.filled(column.text)
+        return counts
+
+
+def tidy(text: Strings) -> Strings:
+    """Cells without their padding or the guards that keep a spreadsheet from changing them. Blanks are null."""
+    parts = [_tidy(chunk) for chunk in arrow.chunks(text)]
+    return parts[0] if len(parts) == 1 else arrow.joined(parts)
+
+
+def column_letters(index: int) -> str:
+    """A, B, ... Z, AA for 0, 1, ... 25, 26."""
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+_PADDING = " \t\r\n\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+def _tidy(text: Strings) -> Strings:
+    data, bounds = arrow.string_bytes(text)
+    if len(data) > limits.MAX_CELL_BYTES:
+        remedy = "Shorten that cell, or close the quote that it opens."
+        limits.check(int(np.diff(bounds).max()), limits.MAX_CELL_BYTES, "bytes in one cell", remedy)
+    if is_plain(text):
+        return text
+    content = data.tobytes()
+    if b'"' in content:  # ="0071", or a quoted cell after a space
+        text = pc.replace_substring_regex(text, r'^(?:=| +)"([^"]*)" *$', r"\1")
+    if b"'" in content:  # '=A1, as cleanse and others defuse a formula
+        text = pc.replace_substring_regex(text, r"^'(\s*[-=+@＝＋－＠]|[\t\r\n])", r"\1")
+    text = pc.utf8_trim(text, _PADDING)
+    return arrow.choose(np.diff(arrow.string_bytes(text)[1]) == 0, None, text)

@@ -1,0 +1,48 @@
+"""A grid -> a table: find the header and the heats, and parse their cells."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from cleanse.tables.body import TOTAL, find_heats, is_unlabelled_total
+from cleanse.tables.columns import Draft, parse_columns
+from cleanse.tables.grid import Grid, NoTable
+from cleanse.tables.header import Header, find_header, unique_names
+from cleanse.tables.lines import check_lines, row_list
+from cleanse.tables.table import Convention, Table
+
+
+def table_from_grid(grid: Grid, source: str, sheet: str | None, known: Mapping[str, Convention]) -> Table:
+    """The table that a grid holds."""
+    filled = grid.filled()
+    header = find_header(grid, filled, known)
+    heats, skipped = find_heats(grid, header, filled)
+    if not len(heats):
+        raise NoTable(f"there are no heats under the header in row {header.rows[-1] + 1}. Export it again.")
+    line_notes = check_lines(grid, header, heats)
+    columns, column_notes = parse_columns(_drafts(grid, header, heats), known, grid.separator)
+    if is_unlabelled_total(columns):
+        skipped[int(heats[-1])] = TOTAL
+        heats = heats[:-1]
+        columns = [column.take(np.arange(len(heats))) for column in columns]
+    notes = (*grid.notes, *_header_notes(header), *_skipped_notes(skipped), *line_notes, *column_notes)
+    return Table(source, sheet, tuple(columns), heats + 1, notes)
+
+
+def _drafts(grid: Grid, header: Header, heats: np.ndarray) -> list[Draft]:
+    raws = [column.take(heats) for column in grid.columns]
+    used = [at for at, raw in enumerate(raws) if header.names[at] or raw.text.null_count < len(heats)]
+    names = unique_names([header.names[at] for at in used], [header.units[at] for at in used], used)
+    return [Draft(name, raws[at], header.units[at]) for name, at in zip(names, used, strict=True)]
+
+
+def _header_notes(header: Header) -> Iterator[str]:
+    if len(header.above) > 1:
+        titles = " The rows above it were skipped." if len(header.above) > len(header.rows) else ""
+        yield f"The header is in {row_list(header.rows + 1)}.{titles}"
+
+
+def _skipped_notes(skipped: dict[int, str]) -> Iterator[str]:
+    for reason in dict.fromkeys(skipped.values()):
+        rows = np.array(sorted(row + 1 for row, why in skipped.items() if why == reason))
+        yield f"Skipped as {reason}: {row_list(rows)}."
