@@ -17,7 +17,9 @@ from cleanse.profiles.profile import CONTEXT_ROLES, KEY_ROLES, ColumnSpec, Profi
 from cleanse.profiles.rules import reads
 from cleanse.profiles.sheet import Sheet, listed
 from cleanse.profiles.sources import Input, Source, read_inputs, sheet_of, stacked
-from cleanse.tables.columns import parse_column
+from cleanse.tables.columns import Draft, parse_columns
+from cleanse.tables.grid import RawColumn
+from cleanse.tables.names import fold
 from cleanse.tables.table import Cell, Column, Table
 
 _WHOLE = None  # in place of a table's name: one row per heat, with all the columns
@@ -148,13 +150,10 @@ def _require_tables(stacks: dict[str | None, list[Sheet]], profile: Profile, ski
 def _as_expected(column: Column, spec: ColumnSpec | None, skipped: bool) -> Column:
     """The reader knew most headers, and parsed them as in the history. This does so for the rest."""
     known = spec and spec.convention
-    if known and known.kind != column.convention.kind and known.kind != "text":
-        unit = column.convention.unit
-        if {known.kind, column.convention.kind} != {"number", "duration"}:
-            column = parse_column(column.name, column.text, known)
-            column = replace(
-                column, convention=replace(column.convention, unit=column.convention.unit or unit)
-            )
+    kinds = {known.kind, column.convention.kind} if known else set()
+    if known and known.kind != "text" and len(kinds) > 1 and kinds != {"number", "duration"}:
+        draft = Draft(column.name, RawColumn(column.text), column.convention.unit)
+        column = parse_columns([draft], {fold(column.name): known})[0][0]
     if skipped and spec and spec.role == "measurement":
         cells = np.full(len(column.cells), Cell.NO_READING, np.int8)
         return replace(column, values=np.full(len(cells), np.nan), cells=cells)

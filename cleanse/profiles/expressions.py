@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,7 @@ LONGEST = 4000  # characters
 MOST_PARTS = 300
 DEEPEST = 60
 
-Operand = Floats | Strings
+Operand: TypeAlias = Floats | Strings
 
 
 class ExpressionError(ValueError):
@@ -213,7 +213,7 @@ def _value(node: ast.expr, columns: Mapping[str, Operand]) -> Any:
         case ast.BoolOp(joint):
             return reduce(_both if isinstance(joint, ast.And) else _either, operands)
         case ast.Call(ast.Name("any")):
-            return reduce(_nonzero, operands, np.zeros(1))
+            return _nonzero(*operands)
         case ast.Call(ast.Name(name)):
             return _OF_ONE[name](*operands) if name in _OF_ONE else reduce(_OF_SEVERAL[name], operands)
         case ast.BinOp(op=sign) | ast.UnaryOp(op=sign) if type(sign) in _ARITHMETIC:

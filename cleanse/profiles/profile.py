@@ -27,9 +27,9 @@ MOST_RULES = 200  # of each kind: derived columns, balances and groups
 
 Role = Literal["id", "time", "furnace", "campaign", "age", "context", "measurement", "ignored"]
 Aggregate = Literal["sum", "mean", "min", "max", "first", "last"]
-KEY_ROLES = ("id", "furnace", "campaign")  # together they name a heat
+KEY_ROLES: tuple[Role, ...] = ("id", "furnace", "campaign")  # together they name a heat
 TEXT_ROLES = (*KEY_ROLES, "context")
-CONTEXT_ROLES = ("furnace", "context")
+CONTEXT_ROLES: tuple[Role, ...] = ("furnace", "context")
 SINGLE_ROLES = (*KEY_ROLES, "time", "age")
 PLACEHOLDERS = (-999999.0, -99999.0, -32768.0, -9999.99, -9999.9, -9999.0, -999.25, -999.0, 9999.0, 99999.0)
 
@@ -95,7 +95,7 @@ class ColumnSpec(_Section):
         kind = "text" if self.role in TEXT_ROLES else self.kind or implied.get(self.role)
         if kind is None and (self.decimal or self.date_order):
             kind = "time" if self.date_order else "number"
-        return kind and Convention(kind, self.decimal, self.date_order)
+        return kind and Convention(kind, self.decimal, self.date_order, self.logged_in or self.unit)
 
 
 class Derived(_Section):

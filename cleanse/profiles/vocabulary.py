@@ -133,5 +133,5 @@ def names_a_substance(name: str) -> bool:
 
 
 def is_output(header: str) -> bool:
-    """Whether cleanse writes a column of this name."""
-    return fold(header) in OUTPUT_COLUMNS
+    """Whether cleanse writes a column of this name, or has renamed a user's column to make way for one."""
+    return re.sub(r"(_input(_\d+)?)+$", "", fold(header)) in OUTPUT_COLUMNS

@@ -27,7 +27,7 @@ _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 def profile_toml(profile: Profile) -> str:
     """TOML that `load_profile` reads back as the same profile."""
-    content = {"name": profile.name} | profile.model_dump(mode="json", exclude_defaults=True)
+    content: dict[str, Any] = {"name": profile.name} | profile.model_dump(mode="json", exclude_defaults=True)
     content["placeholders"] = list(profile.placeholders)
     lines = [_OPENING, *_pairs({key: value for key, value in content.items() if key not in _GUIDES})]
     for section, guide in _GUIDES.items():
