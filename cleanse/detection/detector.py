@@ -1,4 +1,7 @@
-"""The detector: a few checks, fused and calibrated, on rows of numbers in plant units."""
+"""The detector: judges rows of numbers in plant units, and says which cells are to blame.
+
+A score is the log₁₀ odds against a good heat scoring so high: 0 is typical, 2 is one in a hundred.
+"""
 
 from dataclasses import dataclass
 
@@ -6,62 +9,120 @@ import numpy as np
 
 from cleanse.arrays import Floats, Ints, Mask
 from cleanse.detection.assessment import Assessment, Blame, Expectation
-from cleanse.detection.mixture import Mixture
-from cleanse.detection.scaling import Scaling
-from cleanse.detection.totals import Total
+from cleanse.detection.batches import in_parallel, pieces
+from cleanse.detection.blame import blanked, expectation, merged, suspects, witnesses
+from cleanse.detection.checks import KnownFaults
+from cleanse.detection.panel import Panel
+from cleanse.detection.preparation import Preparation, Rows
+from cleanse.detection.totals import Total, breaches
 
-CHUNK = 512
+PIECE = 2048
+_BROKEN_TOTAL = 6.0  # the least score of a heat whose sum is wrong
+_ENOUGH = 0.5  # of the cells that a heat usually has
 
 
 @dataclass(frozen=True)
 class Detector:
-    scaling: Scaling
-    mixture: Mixture
-    usual: Floats  # each column's median surprise
-    middle: float
-    slope: float
-    lowest: Floats
+    preparation: Preparation
+    normal: Panel
+    off_spec: Panel | None  # judges the heats that break the normal rule, where there is such a rule
+    metric: Floats
+    usual_cells: float  # how many the history's median heat has
+    radius: float | None  # the score at which the papers' methods draw their limit
     totals: tuple[Total, ...]
     used_context: Mask
     notes: tuple[str, ...]
 
     def limit(self, false_alarm_rate: float) -> float:
-        """The score above which a heat is flagged. A score is the log₁₀ odds against so odd a good heat."""
-        return float(np.log10(1 / false_alarm_rate - 1))
-
-    def embed(self, values: Floats) -> Floats:
-        return self._filled(values) @ np.linalg.cholesky(self.mixture.precisions.mean(axis=0))
-
-    def expect(self, values: Floats, kinds: Ints) -> Expectation:
-        mean, spread = self.mixture.implied(self._filled(values))
-        found = np.full((3, *values.shape), np.nan)
-        found[:, :, self.scaling.columns] = [self.scaling.undo(mean + k * spread) for k in (0, -2.5, 2.5)]
-        return Expectation(*np.maximum(found, self.lowest))
+        """The score above which a heat is flagged."""
+        return float(np.log10(1 / false_alarm_rate - 1)) if self.radius is None else self.radius
 
     def assess(self, values: Floats, kinds: Ints, off_spec: Mask, false_alarm_rate: float) -> Assessment:
-        starts = range(0, max(len(values), 1), CHUNK)
-        score = np.concatenate([self._score(values[start : start + CHUNK]) for start in starts])
-        present = (~np.isnan(values[:, self.scaling.columns])).mean(axis=1)
-        score[present == 0] = np.nan
+        def score(piece: Ints) -> Floats:
+            return self.score(values[piece], kinds[piece], off_spec[piece])
+
+        def blame(piece: Ints) -> Blame:
+            return self.blame(piece, values, kinds, off_spec, limit)
+
         limit = self.limit(false_alarm_rate)
-        rows = np.flatnonzero(score > limit)
-        columns = np.full((len(rows), 3), -1)
-        worst = self.scaling.columns[np.argsort(-self.surprises(values[rows]), axis=1)[:, :3]]
-        columns[:, : worst.shape[1]] = worst
-        whole = self.expect(values[rows], kinds[rows])
+        scores = np.concatenate(in_parallel(score, pieces(np.arange(len(values)), PIECE)))
+        blames = in_parallel(blame, pieces(np.flatnonzero(scores > limit), PIECE))
+        return self.assessment(values, scores, limit, blames)
+
+    def assessment(self, values: Floats, scores: Floats, limit: float, blames: list[Blame]) -> Assessment:
+        cells = (~np.isnan(values))[:, self.preparation.columns].sum(axis=1)
+        judged = cells >= max(_ENOUGH * self.usual_cells, 1)
+        p_values = 1 / (1 + 10 ** scores.clip(-300, 300))
+        return Assessment(scores, p_values, scores > limit, judged, _in_row_order(blames))
+
+    def score(self, values: Floats, kinds: Ints, off_spec: Mask) -> Floats:
+        rows, scores = self.preparation.apply(values, kinds), np.empty(len(values))
+        for panel, chosen in self._panels(off_spec):
+            scores[chosen] = panel.score(rows if chosen.all() else rows[chosen])
+        return self.with_rules(scores, values)
+
+    def with_rules(self, scores: Floats, values: Floats) -> Floats:
+        """A broken sum is never acceptable, and a heat with no cells has no score."""
+        breach = breaches(self.totals, values).max(axis=1, initial=0)
+        scores = np.where(breach > 0, np.maximum(scores, _BROKEN_TOTAL) + breach, scores)
+        return np.where(np.isnan(values)[:, self.preparation.columns].all(axis=1), np.nan, scores)
+
+    def blame(self, flagged: Ints, values: Floats, kinds: Ints, off_spec: Mask, limit: float) -> Blame:
+        """For the rows `flagged` of the arrays."""
+        groups = [(panel, flagged[chosen]) for panel, chosen in self._panels(off_spec[flagged])]
+        return _in_row_order(
+            [
+                self._blame(panel, rows, values[rows], kinds[rows], off_spec[rows], limit)
+                for panel, rows in groups
+            ]
+        )
+
+    def expect(self, values: Floats, kinds: Ints) -> Expectation:
+        """What the rest of each heat implies for each of its cells, blank or not."""
+        rows = self.preparation.apply(values, kinds)
+        return expectation(self.preparation, self.normal.cells, rows, values.shape[1])
+
+    def embed(self, values: Floats) -> Floats:
+        """Coordinates in which like heats lie close together."""
+        return self.preparation.apply(values, None).plain @ self.metric
+
+    def _panels(self, off_spec: Mask) -> list[tuple[Panel, Mask]]:
+        if self.off_spec is None or not off_spec.any():
+            return [(self.normal, np.ones(len(off_spec), bool))]
+        return [(self.normal, ~off_spec), (self.off_spec, off_spec)]
+
+    def _blame(
+        self, panel: Panel, flagged: Ints, values: Floats, kinds: Ints, off_spec: Mask, limit: float
+    ) -> Blame:
+        rows, broken = self.preparation.apply(values, kinds), self._broken_totals(values)
+        in_heat = np.append(self.preparation.columns, -1)  # -1 stays -1
+        found = suspects(panel.cells, rows.even, self._in_total(broken))
+        columns = in_heat[found]
+        without = blanked(values, columns[:, 0])
+        alone = ~(self.score(without, kinds, off_spec) > limit)
+        # One wrong cell must not colour what is expected of another.
+        sound = self.preparation.apply(blanked(without, np.where(alone, -1, columns[:, 1])), kinds)
+        whole = expectation(self.preparation, panel.cells, sound, values.shape[1])
         expected = Expectation(*(np.take_along_axis(part, columns, 1) for part in vars(whole).values()))
-        without = values[rows]
-        without[np.arange(len(rows)), columns[:, 0]] = np.nan
-        none = np.full(len(rows), -1)
-        blame = Blame(rows, columns, expected, self._score(without) <= limit, none, none, none > 0)
-        return Assessment(score, 1 / (1 + 10 ** score.clip(-300, 300)), score > limit, present >= 0.5, blame)
+        given = in_heat[witnesses(panel.cells, rows.even, found[:, 0])]
+        return Blame(flagged, columns, expected, alone, given, broken, _like_known_bad(panel, rows, limit))
 
-    def surprises(self, values: Floats) -> Floats:
-        surprises = self.mixture.cell_surprise(self._filled(values)) - self.usual
-        return np.where(np.isnan(values[:, self.scaling.columns]), -10, surprises)
+    def _broken_totals(self, values: Floats) -> Ints:
+        return np.column_stack([np.zeros(len(values)), breaches(self.totals, values)]).argmax(axis=1) - 1
 
-    def _filled(self, values: Floats) -> Floats:
-        return self.mixture.fill(self.scaling.apply(values))
+    def _in_total(self, broken: Ints) -> Mask:
+        """The columns of each row's broken sum, or all where none is broken."""
+        used = self.preparation.columns
+        return np.array([*(np.isin(used, total.columns) for total in self.totals), used >= 0])[broken]
 
-    def _score(self, values: Floats) -> Floats:
-        return (self.surprises(values).max(axis=1) - self.middle) * self.slope
+
+def _like_known_bad(panel: Panel, rows: Rows, limit: float) -> Mask:
+    """The rows that the other checks would have let pass."""
+    others = np.array([not isinstance(check, KnownFaults) for check in panel.checks])
+    if others.all():
+        return np.zeros(len(rows), bool)
+    return panel.calibration.apply(panel.says(rows)[others].sum(axis=0)) <= limit
+
+
+def _in_row_order(blames: list[Blame]) -> Blame:
+    return merged(blames, np.argsort(np.concatenate([blame.rows for blame in blames])))

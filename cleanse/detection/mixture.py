@@ -1,70 +1,160 @@
-"""A mixture of Student-t modes: the density of a heat, and of each cell given the others."""
+"""A mixture of Student-t modes: the density of a heat, and of each cell given the heat's other cells.
 
+For a mode with mean μ and precision P, a row x has the pulls u = P(x - μ) and the squared distance
+m = u·(x - μ). The other cells then imply xⱼ - uⱼ/Pⱼⱼ for cell j, and lie at the distance m - uⱼ²/Pⱼⱼ,
+so one matrix product judges every cell. Blanks are integrated out exactly.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from cleanse.arrays import Floats
+from cleanse.arrays import Floats, Ints, Mask
+from cleanse.detection.batches import pieces
+from cleanse.svm.kernels import BLOCK_CELLS, widened
 
 
 @dataclass(frozen=True)
 class Mixture:
-    log_weights: Floats  # (modes,): log share + ½ log |precision|
+    log_weights: Floats  # (modes,): log share + ½ log |P|
     means: Floats  # (modes, columns)
     precisions: Floats  # (modes, columns, columns)
     freedom: float
 
-    def pulls(self, rows: Floats) -> tuple[Floats, Floats]:
-        """precision @ (row - mean) as (modes, rows, columns), and the squared Mahalanobis distances."""
-        deviations = rows - self.means[:, None]
-        pulls = deviations @ self.precisions
-        return pulls, np.einsum("knd,knd->kn", pulls, deviations)
-
-    def log_joint(self, distances: Floats) -> Floats:
-        power = (self.freedom + self.means.shape[1]) / 2
-        return self.log_weights[:, None] - power * np.log1p(distances / self.freedom)
-
     def surprise(self, rows: Floats) -> Floats:
-        return -log_sum_exp(self.log_joint(self.pulls(rows)[1]))
-
-    def _given_rest(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
-        pulls, distances = self.pulls(rows)
-        diagonal = np.einsum("kii->ki", self.precisions)[:, None]
-        rest = np.maximum(distances[:, :, None] - pulls**2 / diagonal, 0)
-        power = (self.freedom + rows.shape[1] - 1) / 2
-        modes = self.log_weights[:, None, None] - np.log(diagonal) / 2 - power * np.log1p(rest / self.freedom)
-        return modes - log_sum_exp(modes), pulls / diagonal, diagonal
+        """-log density of each row, up to a constant."""
+        return self.read(rows, lambda view: -log_sum_exp(view.log_joint()))
 
     def cell_surprise(self, rows: Floats) -> Floats:
-        modes, errors, diagonal = self._given_rest(rows)
-        cells = np.log(diagonal) / 2 - (self.freedom + 1) / 2 * np.log1p(errors**2 * diagonal / self.freedom)
-        return -log_sum_exp(modes + cells)
+        """-log p(cell | the other cells), up to a constant; -inf at blanks."""
+        return self.read(rows, View.cell_surprise)
 
     def implied(self, rows: Floats) -> tuple[Floats, Floats]:
-        modes, errors, diagonal = self._given_rest(rows)
-        error = (np.exp(modes) * errors).sum(0)
-        return rows - error, np.sqrt((np.exp(modes) * (1 / diagonal + (errors - error) ** 2)).sum(0))
+        """The mean and variance of each cell, blank or not, given the other cells."""
+        both = self.read(rows, View.implied)
+        return both[..., 0], both[..., 1]
 
     def fill(self, rows: Floats) -> Floats:
         """Each blank takes the value that the row's likeliest mode implies."""
-        blank, filled = np.isnan(rows), rows.copy()
-        counts = blank.sum(1)
-        for count in np.unique(counts[counts > 0]):
-            group = np.flatnonzero(counts == count)
-            holes = np.nonzero(blank[group])[1].reshape(-1, count)
-            deviations = np.nan_to_num(rows[group] - self.means[:, None])
-            pulls = deviations @ self.precisions
-            pulled = np.take_along_axis(pulls, holes[None], 2)
-            block = self.precisions[:, holes[:, :, None], holes[:, None]]
-            shift = np.linalg.solve(block, pulled[..., None])[..., 0]
-            distances = ((pulls * deviations).sum(2) - (shift * pulled).sum(2)).clip(0)
-            power = (self.freedom + rows.shape[1] - count) / 2
-            like = self.log_weights[:, None] - np.linalg.slogdet(block)[1] / 2
-            best = (like - power * np.log1p(distances / self.freedom)).argmax(0)
-            filled[group[:, None], holes] = (
-                self.means[best[:, None], holes] - shift[best, np.arange(len(group))]
-            )
-        return filled
+        return self.read(rows, View.filled)
+
+    def likeliest(self, rows: Floats) -> Ints:
+        """Each row's mode."""
+        return self.read(rows, lambda view: view.log_joint().T).argmax(axis=1)
+
+    def read(self, rows: Floats, reading: Callable[["View"], Floats]) -> Floats:
+        """Read rows with equally many blanks together, in pieces that fit the processor's cache."""
+        counts = np.isnan(rows).sum(axis=1)
+        groups = [
+            piece
+            for count in np.unique(counts)
+            for piece in pieces(np.flatnonzero(counts == count), self._piece_size(count))
+        ] or [counts]
+        found = np.concatenate([reading(View(self, rows[group])) for group in groups])
+        return found[np.argsort(np.concatenate(groups))] if counts.any() else found
+
+    def _piece_size(self, blanks: int) -> int:
+        return max(min(BLOCK_CELLS, 16 * BLOCK_CELLS // (blanks + 1)) // self.means.size, 8)
+
+    @cached_property
+    def covariances(self) -> Floats:
+        return np.linalg.inv(self.precisions)
+
+    @cached_property
+    def pull_matrix(self) -> Floats:
+        """[P, -Pμ] for each mode, to multiply [x, 1]."""
+        return np.concatenate([self.precisions, -self.precisions @ self.means[:, :, None]], axis=2)
+
+
+class View:
+    """Rows with equally many blanks, as each mode sees them. Arrays are (modes, columns, rows)."""
+
+    def __init__(self, mixture: Mixture, rows: Floats) -> None:
+        (modes, width), count = mixture.means.shape, len(rows)
+        self.mixture, self.rows, self.blank = mixture, rows.T, np.isnan(rows.T)
+        lifted = np.ascontiguousarray(widened(np.where(self.blank.T, 0.0, rows), 1.0).T)
+        self.pulls = (mixture.pull_matrix.reshape(-1, width + 1) @ lifted).reshape(modes, width, count)
+        self.distances = np.einsum("kdn,dn->kn", self.pulls, lifted[:-1])
+        self.distances -= (mixture.means[:, None] @ self.pulls)[:, 0]
+        self.diagonal = np.einsum("kii->ki", mixture.precisions)[:, :, None]
+        self.log_weights = mixture.log_weights[:, None]
+        holes = _holes(self.blank)
+        self.freedom = mixture.freedom + width - len(holes)
+        self.factors = np.empty((len(holes), *self.pulls.shape))
+        if len(holes):
+            self._integrate_out(holes)
+        self.spans = mixture.freedom + self.distances.clip(0)
+
+    def _integrate_out(self, holes: Ints) -> None:
+        """One step of Cholesky's method on P for each blank leaves the precision of the other cells."""
+        rows = np.arange(holes.shape[1])
+        for step, hole in enumerate(holes):
+            done = self.factors[:step]
+            column = self.mixture.precisions.take(hole, axis=2)
+            if step:
+                column -= np.einsum("tkn,tkdn->kdn", done[:, :, hole, rows], done)
+            root = np.sqrt(column[:, hole, rows])
+            factor = np.divide(column, root[:, None], out=self.factors[step])
+            pull = self.pulls[:, hole, rows] / root
+            self.pulls -= np.multiply(factor, pull[:, None], out=column)
+            self.distances -= pull**2
+            self.log_weights = self.log_weights - np.log(root)
+        left = self.diagonal - np.einsum("tkdn,tkdn->kdn", self.factors, self.factors)
+        self.diagonal = np.where(self.blank, 1.0, left)
+
+    def log_joint(self) -> Floats:
+        """(modes, rows): log p(mode, row)."""
+        return self.log_weights - self.freedom / 2 * np.log(self.spans)
+
+    def cell_surprise(self) -> Floats:
+        # The likeliest mode stands for the sum over modes: as accurate, and it needs no exponentials.
+        without = self._log_joint_without(self._spans_without()).max(axis=0)
+        surprise = without - self.log_joint().max(axis=0) - np.log(self.freedom - 1) / 2
+        return np.where(self.blank, -np.inf, surprise).T
+
+    def implied(self) -> Floats:
+        spans, covariances = self._spans_without(), self.mixture.covariances
+        means, variances = self.rows - self.pulls / self.diagonal, 1 / self.diagonal
+        if len(self.factors):
+            means = np.where(self.blank, self._completions(), means)
+            variances = np.where(self.blank, ((covariances @ self.factors) ** 2).sum(axis=0), variances)
+        variances = variances * spans / (self.freedom - 1)
+        joint = self._log_joint_without(spans)
+        shares = np.exp(joint - log_sum_exp(joint))
+        mean = (shares * means).sum(axis=0)
+        return np.stack([mean.T, (shares * (variances + (means - mean) ** 2)).sum(axis=0).T], axis=2)
+
+    def filled(self) -> Floats:
+        likeliest = self._completions()[self.log_joint().argmax(axis=0), :, np.arange(self.rows.shape[1])]
+        return np.where(self.blank.T, likeliest, self.rows.T)
+
+    def _completions(self) -> Floats:
+        return self.mixture.means[:, :, None] + self.mixture.covariances @ self.pulls
+
+    def _spans_without(self) -> Floats:
+        """freedom + the squared distance of the other cells."""
+        spans = np.square(self.pulls)
+        spans *= -1 / self.diagonal
+        spans += self.spans[:, None]
+        return np.maximum(spans, self.mixture.freedom, out=spans)
+
+    def _log_joint_without(self, spans: Floats) -> Floats:
+        """log p(mode, the other cells), in the place of `spans`."""
+        joint = np.log(spans, out=spans)
+        joint *= (1 - self.freedom) / 2
+        if len(self.factors):
+            joint += self.log_weights[:, None]
+            joint -= np.log(self.diagonal) / 2
+        else:
+            joint += self.log_weights[:, None] - np.log(self.diagonal) / 2
+        return joint
+
+
+def _holes(blank: Mask) -> Ints:
+    """(blanks, rows): the blank columns of each row."""
+    return np.nonzero(blank.T)[1].reshape(blank.shape[1], -1).T if blank.any() else np.empty((0, 0), int)
 
 
 def log_sum_exp(logs: Floats) -> Floats:

@@ -1,35 +1,99 @@
-"""History -> detector."""
+"""History -> detector, and the history's own assessment by detectors that did not learn it."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from cleanse.detection.assessment import Assessment
+from cleanse.arrays import Floats, Ints, Mask
+from cleanse.detection.assessment import Assessment, Blame
+from cleanse.detection.batches import in_parallel
 from cleanse.detection.detector import Detector
-from cleanse.detection.scaling import Scaling
+from cleanse.detection.panel import Panel
+from cleanse.detection.totals import Total, breaches
+from cleanse.learning import checks
+from cleanse.learning.calibration import calibrate
+from cleanse.learning.folding import Folds, fuse, panels
 from cleanse.learning.history import History
-from cleanse.learning.mixture import fit_mixture
+from cleanse.learning.metric import learn_metric
+from cleanse.learning.sampling import sample
+from cleanse.learning.totals import find_totals
+from cleanse.learning.training import MOST_ROWS, Training, choose, prepare_history, training_from
 from cleanse.profiles.settings import Settings
+
+_OFF_SPEC_ROWS = 2000
+_ENOUGH_OFF_SPEC = 30  # to set their limit by their own scores
+_RULE_SLACK = 1.0  # the variance added to a column that the normal rule cuts short
 
 
 def learn_detector(history: History, settings: Settings) -> tuple[Detector, Assessment]:
-    values = history.values[history.learn]
-    values = values[:: len(values) // 4000 + 1]
-    columns = np.flatnonzero((~np.isnan(values)).sum(axis=0) >= 5)
-    low, centre, high = np.nanquantile(values[:, columns], [0.1, 0.5, 0.9], axis=0)
-    spread = np.where(high > low, (high - low) / 2.56, np.nanstd(values[:, columns].clip(-1e99, 1e99), 0))
-    scaling = Scaling(columns, centre, 3 * np.maximum(spread, 1e-6), np.full(len(columns), 3.0))
-    rows = np.nan_to_num(scaling.apply(values)).clip(-8, 8)
-    floor = np.array([np.median(np.diff(u)) if len(u := np.unique(c)) > 1 else 1 for c in rows.T]) ** 2 / 12
-    fold = np.arange(len(rows)) * 5 // len(rows)
-    fits = [fit_mixture(rows[fold != k], np.ones((fold != k).sum()), floor, 4, 10) for k in range(6)]
-    held = np.vstack([fits[k].cell_surprise(rows[fold == k]) for k in range(5)])
-    usual = np.median(held, axis=0)
-    middle, upper = np.quantile((held - usual).max(axis=1), [0.5, 0.9])
-    lowest = np.where((values < 0).any(axis=0), -np.inf, 0)
-    unused = np.zeros(history.kinds.shape[1], bool)
-    detector = Detector(scaling, fits[5], usual, float(middle), 1.0, lowest, (), unused, ())
-    detector = replace(detector, slope=float(0.8 / (upper - middle + 1e-9)))
-    return detector, detector.assess(
-        history.values, history.kinds, history.off_spec, settings.false_alarm_rate
+    """The assessment covers every row of the history, out of fold."""
+    full = settings.method == "auto"
+    totals = find_totals(history.values[choose(history, history.learn, MOST_ROWS)]) if full else ()
+    seen = history if full else replace(history, kinds=history.kinds[:, :0])
+    preparation, training = prepare_history(seen, totals, MOST_ROWS if full else len(history.values))
+    folds = Folds(history, preparation, settings)
+    sound = folds.filled & ~breaches(totals, history.values).any(axis=1)
+    normal, scores, notes = _normal_panels(folds, training, sound)
+    off_spec, scores = _off_spec_panels(folds, totals, sound, scores)
+    detector = Detector(
+        preparation,
+        normal[-1],
+        off_spec[-1] if off_spec else None,
+        _metric(training),
+        usual_cells=float(np.median((~training.rows.blank).sum(axis=1))),
+        radius=None if full else _radius(normal[-1]),
+        totals=totals,
+        used_context=np.isin(np.arange(history.kinds.shape[1]), [c.column for c in preparation.contexts]),
+        notes=notes,
     )
+    scores, limit = detector.with_rules(scores, history.values), detector.limit(settings.false_alarm_rate)
+
+    def blame(flagged: Ints) -> Blame:
+        fold = folds.fold[flagged[0]] if len(flagged) else -1
+        unbiased = replace(detector, normal=normal[fold], off_spec=off_spec[fold] if off_spec else None)
+        return unbiased.blame(flagged, history.values, history.kinds, history.off_spec, limit)
+
+    blames = in_parallel(blame, folds.pieces(scores > limit) or [np.empty(0, int)])
+    return detector, detector.assessment(history.values, scores, limit, blames)
+
+
+def _normal_panels(
+    folds: Folds, training: Training, sound: Mask
+) -> tuple[list[Panel], Floats, tuple[str, ...]]:
+    history, full = folds.history, folds.settings.method == "auto"
+    good = sound & (history.learn | history.calibrate_only & ~history.off_spec)
+    members = folds.fit(checks.NORMAL if full else checks.PAPERS, training, folds.filled, good)
+    fused = fuse(members)
+    calibration = calibrate(fused[good])
+    return panels(members, calibration), calibration.apply(fused), ()
+
+
+def _off_spec_panels(
+    folds: Folds, totals: tuple[Total, ...], sound: Mask, scores: Floats
+) -> tuple[list[Panel], Floats]:
+    """Bad metal is not a bad record: an off-spec heat need only agree with itself, as believable heats do."""
+    history = folds.history
+    if not history.off_spec.any() and not history.rule_columns.any():
+        return [], scores
+    off_spec = history.off_spec & ~history.bad & sound
+    places = choose(history, history.learn | off_spec, _OFF_SPEC_ROWS, first=off_spec)
+    training = training_from(history, places, folds.preparation, totals)
+    slack = _RULE_SLACK * history.rule_columns[folds.preparation.columns]
+    training = replace(
+        training, even_floor=training.even_floor + slack, plain_floor=training.plain_floor + slack
+    )
+    good = off_spec if off_spec.sum() >= _ENOUGH_OFF_SPEC else sound & np.isin(np.arange(len(sound)), places)
+    members = folds.fit(checks.OFF_SPEC, training, good | history.off_spec, good)
+    fused = fuse(members)
+    calibration = calibrate(fused[good])
+    return panels(members, calibration), np.where(history.off_spec, calibration.apply(fused), scores)
+
+
+def _metric(training: Training) -> Floats:
+    rows = sample(np.arange(len(training.places)), checks.BOUNDARY_ROWS)
+    return learn_metric(training.plain[rows], training.screening.weights(1)[rows], training.plain_floor)
+
+
+def _radius(panel: Panel) -> float:
+    """The papers' check scores 0 on the sphere."""
+    return float(panel.calibration.apply(panel.voices[0].say(np.zeros(1)))[0])

@@ -1,32 +1,92 @@
-"""Fitting a mixture of Student-t modes to weighted rows."""
+"""Fitting mixtures to weighted rows: Student-t modes, and modes of histograms."""
 
 import numpy as np
 
-from cleanse.arrays import Floats
-from cleanse.detection.mixture import Mixture, log_sum_exp
+from cleanse.arrays import Floats, Ints
+from cleanse.detection.checks import BIN_WIDTH, BINS, UsualValues
+from cleanse.detection.mixture import Mixture
 from cleanse.svm.kernels import squared_distances
 
+FREEDOM = 20.0
+REACH = 8.0  # in spreads. A cell further out would say more about a mode's shape than all the others
+STEPS = 4
+RIDGE = 2e-4
+PRIOR = 3.0
+_ROWS_A_MODE = 10
+_MOST_CELLS = 1_500_000  # of all modes' precisions, which bounds the work on very wide tables
+SMOOTHING = 0.3
 
-def fit_mixture(rows: Floats, weights: Floats, floor: Floats, modes: int, freedom: float) -> Mixture:
-    count, width = rows.shape
-    modes = max(1, min(modes, count // 10))
-    seeds = rows[np.random.default_rng(0).choice(count, modes, replace=False)]
-    share = np.eye(modes)[squared_distances(rows, seeds).argmin(axis=1)].T
-    pull, prior = np.ones_like(share), 0.1 * width + 1
-    for _ in range(6):
-        mass = share @ weights
-        alive = mass >= min(2, mass.max())
-        say, mass = (share * pull * weights)[alive], mass[alive]
-        say /= say.sum(axis=1, keepdims=True)
-        means = say @ rows
-        deviations = rows - means[:, None]
-        scatter = (deviations * say[:, :, None]).transpose(0, 2, 1) @ deviations * mass[:, None, None]
-        pooled = scatter.sum(axis=0) / mass.sum()
-        pooled += np.diag(pooled.diagonal()) * 0.1 * (width / count) ** 2
-        covariances = (scatter + prior * pooled) / (mass + prior)[:, None, None] + np.diag(1e-3 + 4 * floor)
-        log_weights = np.log(mass / mass.sum()) - np.linalg.slogdet(covariances)[1] / 2
-        mixture = Mixture(log_weights, means, np.linalg.inv(covariances), freedom)
-        distances = mixture.pulls(rows)[1]
-        joint = mixture.log_joint(distances)
-        share, pull = np.exp(joint - log_sum_exp(joint)), (freedom + width) / (freedom + distances)
-    return mixture
+
+def fit_mixture(
+    rows: Floats, weights: Floats, floor: Floats, modes: int, freedom: float = FREEDOM
+) -> Mixture:
+    """A few steps of EM in which each row joins its likeliest mode. `floor` adds to each variance."""
+    rows, width = rows.clip(-REACH, REACH), rows.shape[1]
+    labels, say = cluster(rows, weights, min(modes, _MOST_CELLS // (2 * width**2))), weights
+    for _ in range(STEPS):
+        mixture = _modes(rows, labels, weights, say, floor, freedom)
+        labels, spans = _likeliest(mixture, rows)
+        say = weights * (freedom + width) / spans
+    return _modes(rows, labels, weights, say, floor, freedom)
+
+
+def cluster(rows: Floats, weights: Floats, modes: int) -> Ints:
+    """Each row's mode after a few steps of k-means."""
+    modes = max(min(modes, len(rows) // _ROWS_A_MODE), 1)
+    chances = weights / weights.sum()
+    centres = rows[np.random.default_rng(modes).choice(len(rows), modes, replace=False, p=chances)]
+    for _ in range(4):
+        members = np.eye(modes)[squared_distances(rows, centres).argmin(axis=1)].T * weights
+        centres = members @ rows / (members.sum(axis=1, keepdims=True) + 1e-12)
+    return squared_distances(rows, centres).argmin(axis=1)
+
+
+def _modes(
+    rows: Floats, labels: Ints, weights: Floats, say: Floats, floor: Floats, freedom: float
+) -> Mixture:
+    """Each mode's covariance is shrunk towards the pooled one, and that towards its diagonal."""
+    masses, width = np.bincount(labels, weights), rows.shape[1]
+    alive = np.flatnonzero(masses >= min(2.5, masses.max()))
+    means, spreads = zip(*(_moments(rows[labels == k], say[labels == k]) for k in alive), strict=True)
+    masses = masses[alive, None, None]
+    pooled = (masses * spreads).sum(axis=0) / masses.sum()
+    pooled += np.diag(pooled.diagonal()) * 0.1 * (width / len(rows)) ** 2
+    prior = PRIOR * (0.1 * width + 1)
+    covariances = (masses * spreads + prior * pooled) / (masses + prior) + np.diag(RIDGE + floor)
+    log_weights = np.log(masses.ravel() / masses.sum()) - np.linalg.slogdet(covariances)[1] / 2
+    return Mixture(log_weights, np.array(means), np.linalg.inv(covariances), freedom)
+
+
+def _moments(rows: Floats, say: Floats) -> tuple[Floats, Floats]:
+    shares = say / say.sum()
+    mean = shares @ rows
+    deviations = (rows - mean) * np.sqrt(shares)[:, None]
+    return mean, deviations.T @ deviations
+
+
+def _likeliest(mixture: Mixture, rows: Floats) -> tuple[Ints, Floats]:
+    both = mixture.read(rows, lambda view: np.stack([view.log_joint().T, view.spans.T], axis=1))
+    labels = both[:, 0].argmax(axis=1)
+    return labels, both[np.arange(len(rows)), 1, labels]
+
+
+def fit_usual_values(rows: Floats, bins: Ints, weights: Floats, modes: int) -> UsualValues:
+    """A smoothed histogram of each column in each mode."""
+    labels = cluster(rows.clip(-REACH, REACH), weights, modes)
+    return _histograms(bins, _histograms(bins, labels, weights).log_joint(bins).argmax(axis=0), weights)
+
+
+def _histograms(bins: Ints, labels: Ints, weights: Floats) -> UsualValues:
+    modes, width = labels.max() + 1, bins.shape[1]
+    cells = (np.arange(width) * (BINS + 1) + bins) * modes + labels[:, None]
+    counts = np.bincount(cells.ravel(), np.repeat(weights, width), width * (BINS + 1) * modes)
+    blur = np.exp(-np.abs(np.arange(BINS)[:, None] - np.arange(BINS)) * BIN_WIDTH / SMOOTHING)
+    counts = counts.reshape(width, BINS + 1, modes)[:, :BINS] + 1e-12
+    counts += counts.sum(axis=2, keepdims=True) / counts.sum(axis=(1, 2), keepdims=True)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    logs = np.log(blur / blur.sum(axis=0) @ shares)
+    blank = (shares * logs).sum(axis=1, keepdims=True)  # a blank counts as a typical value would
+    masses = np.bincount(labels, weights) + 1e-30
+    return UsualValues(
+        np.log(masses / masses.sum()), np.concatenate([logs, blank], axis=1).astype(np.float32)
+    )
