@@ -68,7 +68,7 @@ def round_powers(low: float, high: float) -> list[float]:
     if span < 0.7:
         return round_numbers(10**low, 10**high)
     factors = (1, 2, 5) if span < 2.2 else (1,)
-    powers = range(math.floor(low), math.ceil(high), math.ceil(span / 6))
+    powers = range(math.floor(low), min(math.ceil(high), 308), math.ceil(span / 6))
     return [factor * 10.0**power for power in powers for factor in factors]
 
 

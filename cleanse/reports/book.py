@@ -16,6 +16,7 @@ from openpyxl.utils import get_column_letter
 from cleanse.arrays import Ints
 from cleanse.reports.reviewed import PROPERTIES_PART, SHEET, SHEET_PART, UNREVIEWED, seal
 from cleanse.reports.sheet_xml import Field, rows_xml, text_row_xml
+from cleanse.reports.strings import texts_at
 from cleanse.tables import arrow
 
 WIDEST = 60
@@ -92,7 +93,7 @@ def _width(field: Field, rows: Ints) -> int:
     if field.kind == "date":
         return max(header, 19)
     filled = rows[arrow.filled(field.column.text)[rows]]
-    sample = arrow.take(field.column.text, filled[:: len(filled) // 50 + 1]).to_pylist()
+    sample = texts_at(field.column.text, filled[:: len(filled) // 50 + 1])
     cells = np.max([8, *(_length(text[:WIDEST]) for text in sample)])
     return int(min(max(header, min(cells, 11 if field.kind == "number" else WIDEST) + 2), WIDEST))
 

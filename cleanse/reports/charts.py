@@ -88,7 +88,7 @@ def _layer(series: Series, style: str, across: Scale, up: Scale, joined: bool) -
     points = places[shown].round(2).tolist()
     marks = [
         (x, y, series.titles[at] if len(series.titles) else "", series.links[at] if len(series.links) else "")
-        for at, (x, y) in zip(shown, points, strict=True)
+        for at, (x, y) in zip(shown.tolist(), points, strict=True)
     ]
     return {
         "name": series.name,

@@ -20,8 +20,8 @@ from cleanse.tables import arrow
 from cleanse.tables.arrow import Strings
 from cleanse.tables.table import Cell, Column
 
-# Text that already has apostrophes before such a start gets one more, so that reading restores it.
-_FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r\n])"
+_FORMULA_BYTES = b"-=+@\xef\t\r\n"  # each full-width sign starts with EF
 _HARMLESS = r"^ *([+-][\d.,][\d., ]*([eE][+-]?\d+)?%?|-+) *$"
 
 
@@ -70,7 +70,7 @@ def _is_number(column: Column) -> Mask | bool:
 
 def _defused(text: Strings, is_number: Mask | bool = False) -> Strings:
     """An apostrophe before whatever a spreadsheet would run as a formula."""
-    if np.all(is_number) or not holds_any(text, b"=+-@\t\r"):
+    if np.all(is_number) or not holds_any(text, _FORMULA_BYTES):
         return text
     risky = arrow.matches(text, _FORMULA) & np.logical_not(is_number)
     return (

@@ -9,6 +9,7 @@ from cleanse.arrays import Floats, Ints
 from cleanse.detection.reasons import Suspect
 from cleanse.profiles.heats import Measure
 from cleanse.reports.run import Run
+from cleanse.reports.strings import texts_at
 from cleanse.reports.summary import Finding
 from cleanse.reports.wording import figure, one_line
 from cleanse.tables import arrow
@@ -123,7 +124,7 @@ def _typed(run: Run, rows: Ints, values: Floats) -> list[list[str]]:
                 (np.isnan(values[:, at]) | (column.cells[rows] != Cell.VALUE))
                 & arrow.filled(column.text)[rows]
             )
-            for heat, text in zip(odd, arrow.take(column.text, rows[odd]).to_pylist(), strict=True):
+            for heat, text in zip(odd, texts_at(column.text, rows[odd]), strict=True):
                 table[heat][at] = one_line(text, 24)
     return table
 

@@ -12,9 +12,9 @@ from cleanse.reports.axes import Axis, round_numbers
 from cleanse.reports.charts import Rule, Series, scatter_chart
 from cleanse.reports.evidence import Examples
 from cleanse.reports.run import Run
+from cleanse.reports.strings import texts_at
 from cleanse.reports.summary import Finding
 from cleanse.reports.wording import figure, one_line
-from cleanse.tables import arrow
 
 MOST_DOTS = 2500  # for each verdict
 _TICKS = 5
@@ -42,7 +42,7 @@ class Drawn:
         return len(self.rows) < len(self.run.heats)
 
     def series(self, x: Floats, y: Floats) -> list[Series]:
-        """Given a place for each of `rows`: dots for the unlisted heats, under marks that open the listed ones."""
+        """From a place for each of `rows`: dots, and over them marks that open the listed heats."""
         verdicts, count = self.run.verdicts.verdict[self.rows], len(self.listed)
         dots, marks = [], []
         for verdict in reversed(Verdict):
@@ -86,13 +86,17 @@ def map_chart(drawn: Drawn, examples: Examples) -> Markup | None:
     now = (run.model.detector.embed(run.heats.values[drawn.rows]) - centre) @ directions
     now[np.isnan(run.verdicts.score[drawn.rows])] = np.nan
     past, now = (places.clip(low - (high - low) / 4, high + (high - low) / 4) for places in (past, now))
-    behind = [Series("history", *past.T, style="history", dots=True)] if run.command != "fit" else []
+    behind = (
+        [Series("history", past[:, 0], past[:, 1], style="history", dots=True)]
+        if run.command != "fit"
+        else []
+    )
     return scatter_chart("A map of the heats", behind + drawn.series(*now.T), Axis(ticks={}), Axis(ticks={}))
 
 
 @dataclass(frozen=True)
 class _Squeeze:
-    """An axis that is even up to the limit and logarithmic above it, so that one gross error can't flatten the rest."""
+    """An axis, even up to the limit and logarithmic above it, so that a gross error flattens nothing."""
 
     limit: float
     below: float  # from the lowest score to the limit
@@ -134,11 +138,7 @@ def _along(run: Run) -> tuple[Floats, Axis]:
     marked = np.unique(np.linspace(0.03 * len(heats), 0.97 * len(heats), _TICKS).astype(int))
     rows = heats.order[marked]
     dated = heats.times is not None and not np.isnat(heats.times[rows]).any()
-    labels = (
-        _dates(heats.times[rows])
-        if heats.times is not None and dated
-        else arrow.take(heats.labels, rows).to_pylist()
-    )
+    labels = _dates(heats.times[rows]) if heats.times is not None and dated else texts_at(heats.labels, rows)
     ticks = {float(place): one_line(label, 16) for place, label in zip(marked, labels, strict=True)}
     return x, Axis("heats, from first to last", include=(0, len(heats) - 1), ticks=ticks)
 

@@ -1,6 +1,7 @@
 """Building the lines of a CSV file or a sheet from whole columns of Arrow strings."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +32,12 @@ def join(*parts: Strings | str, separator: str = "", nulls: str = "emit_null") -
 
 def lookup(texts: Sequence[str | None], codes: Ints) -> pa.Array:
     return arrow.from_strings(texts).take(arrow.from_numpy(np.asarray(codes, np.int32)))
+
+
+def texts_at(text: pa.Array, rows: Ints) -> list[Any]:
+    """The cells at `rows` as Python strings, None where null."""
+    taken: pa.Array = arrow.take(text, rows)
+    return taken.to_pylist()
 
 
 def as_bytes(text: Strings) -> Iterator[memoryview]:

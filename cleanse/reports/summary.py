@@ -12,6 +12,7 @@ from cleanse.detection.verdicts import Verdict
 from cleanse.profiles.heats import ColumnUse
 from cleanse.reports.effects import Effect, cleaning_effects
 from cleanse.reports.run import Run
+from cleanse.reports.strings import texts_at
 from cleanse.reports.wording import counted, figure, percent
 from cleanse.tables import arrow
 
@@ -131,13 +132,13 @@ class Summary:
         verdicts = self.run.verdicts
         fields = (
             rows.tolist(),
-            arrow.take(self.run.heats.labels, rows).to_pylist(),
+            texts_at(self.run.heats.labels, rows),
             map(Verdict, verdicts.verdict[rows].tolist()),
             verdicts.score[rows].tolist(),
             verdicts.p_value[rows].tolist(),
-            arrow.take(verdicts.suspect_column, rows).to_pylist(),
+            texts_at(verdicts.suspect_column, rows),
             verdicts.expected_value[rows].tolist(),
-            arrow.take(verdicts.reason, rows).to_pylist(),
+            texts_at(verdicts.reason, rows),
         )
         return [Finding(*finding) for finding in zip(*fields, strict=True)]
 

@@ -21,7 +21,10 @@ VERDICT_LOOKS: dict[Verdict, dict[str, Any]] = {
     Verdict.incomplete: {"font": font("414B56"), "fill": fill("E7EAEE")},
     Verdict.normal: {},
 }
-HOW_TO_REVIEW = "In the Heats sheet, suspect cells are bold on yellow. Choose ok or bad under review, save, and give this file to cleanse update."
+HOW_TO_REVIEW = (
+    "In the Heats sheet, suspect cells are bold on yellow. "
+    "Choose ok or bad under review, save, and give this file to cleanse update."
+)
 _LINE = 135  # characters across the sheet's columns
 
 Row = Sequence[tuple[str | float, dict[str, Any]]]  # each cell's value and looks
@@ -57,7 +60,8 @@ def _findings(summary: Summary, cut: str) -> Iterator[Row]:
 def _tables(summary: Summary) -> Iterator[Row]:
     if summary.blamed:
         yield from _section("Columns most often to blame", "Column", "Heats")
-        yield from ([(blamed.column, {}), (blamed.heats, {})] for blamed in summary.blamed[:15])
+        for blamed in summary.blamed[:15]:
+            yield [(blamed.column, {}), (blamed.heats, {})]
     yield from _section("What cleaning did")
     yield [(summary.cleaning, {})]
     yield _header("Column", "Mean, all", "Mean, kept", "Change", "Total, all", "Total, kept", "Change")

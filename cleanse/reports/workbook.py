@@ -19,7 +19,7 @@ from cleanse.reports.flags_table import making_way, verdict_columns, words
 from cleanse.reports.reviewed import UNREVIEWED
 from cleanse.reports.run import Run
 from cleanse.reports.sheet_xml import Field
-from cleanse.reports.strings import lookup
+from cleanse.reports.strings import lookup, texts_at
 from cleanse.reports.summary import Summary
 from cleanse.reports.summary_sheet import VERDICT_LOOKS, fill_summary
 from cleanse.tables import arrow
@@ -70,7 +70,7 @@ def _rows(summary: Summary) -> tuple[Ints, str]:
 
 
 def _fields(book: Book, run: Run) -> tuple[list[Field], int]:
-    """The id, then verdict, reason and review, the input's other columns, and the scores. Also how many to freeze."""
+    """The id, verdict, reason, review, the input's other columns and the scores; and how many to freeze."""
     verdict, *scores, reason = verdict_columns(run.verdicts)
     review = words("review", lookup(["bad", None, "ok"], run.heats.reviews + 1))
     theirs = _input_fields(book, run, making_way(run.heats.columns, [verdict, reason, review, *scores]))
@@ -90,7 +90,7 @@ def _fields(book: Book, run: Run) -> tuple[list[Field], int]:
 def _input_fields(book: Book, run: Run, columns: list[Column]) -> list[Field]:
     suspects = run.verdicts.suspect_column
     rows = np.flatnonzero(arrow.filled(suspects))
-    headers = np.array(arrow.take(suspects, rows).to_pylist(), object)
+    headers = np.array(texts_at(suspects, rows), "O")
     pairs = zip(columns, run.heats.columns, run.heats.uses, strict=True)
     return [
         _field(

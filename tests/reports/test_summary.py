@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cleanse.detection.verdicts import Verdict
+from cleanse.reports.effects import Shift
+from cleanse.reports.summary import summarise
+from cleanse.reports.wording import change, figure, one_line
+
+
+def test_invalid_heats_come_first_then_outliers_by_score(summary):
+    assert summary.headline == "4 of 20 heats need a look"
+    assert list(summary.counts.values()) == [1, 2, 0, 1, 16]
+    assert [finding.heat for finding in summary.findings(summary.flagged)] == [
+        "01003",
+        "01009",
+        "01005",
+        "01012",
+    ]
+
+
+def test_a_flood_of_invalid_heats_leaves_room_for_the_outliers(flood):
+    assert flood.verdicts.verdict[summarise(flood).worst(8)].tolist() == [0] * 4 + [1] * 4
+
+
+def test_columns_are_ranked_by_blame(summary):
+    assert [(blamed.column, blamed.heats) for blamed in summary.blamed] == [("blister (t)", 2), ("炉温", 1)]
+
+
+def test_the_effects_of_cleaning_agree_with_pandas(summary, folder):
+    blister = pd.read_csv(folder / "batch.csv")["blister (t)"]
+    kept = blister.drop([3, 5, 9, 12])
+    most = summary.effects[0]
+    assert most.column == "blister (t)"
+    assert (most.mean.before, most.mean.after) == pytest.approx((blister.mean(), kept.mean()))
+    assert (most.total.before, most.total.after) == pytest.approx((blister.sum(), kept.sum()))
+
+
+def test_keep_chooses_the_clean_rows(run):
+    summary = summarise(replace(run, keep=frozenset({Verdict.normal, Verdict.outlier})))
+    assert np.flatnonzero(~summary.kept).tolist() == [3, 12]
+    assert summary.cleaning == "The clean table keeps 18 of 20 heats (normal, outlier)."
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "text"), [(200, 150, "-25.0%"), (-50, -40, "+20.0%"), (0, 0, "0.0%"), (0, 1, "")]
+)
+def test_change(before, after, text):
+    assert change(Shift(before, after).change) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (1220.4, "1,220"),
+        (0.04612345, "0.04612"),
+        (-2.5, "-2.5"),
+        (123456.7, "123,457"),
+        (1e300, "1e+300"),
+        (np.nan, ""),
+    ],
+)
+def test_figure(value, text):
+    assert figure(value) == text
+
+
+def test_one_line():
+    assert one_line("a\r\n\x1b\u202eb炉") == "a b炉"
+    assert one_line("abcdefgh", 6) == "abc..."
