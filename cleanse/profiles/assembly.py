@@ -13,7 +13,7 @@ from cleanse.profiles.heats import ColumnUse, Heats, Measure, Remark, said
 from cleanse.profiles.identity import Identity
 from cleanse.profiles.profile import CONTEXT_ROLES, Profile
 from cleanse.profiles.remarks import copied, missing
-from cleanse.profiles.rules import Rules, reads, resolve
+from cleanse.profiles.rules import Rules
 from cleanse.profiles.sheet import Sheet, listed
 from cleanse.profiles.units import Scale
 from cleanse.profiles.vocabulary import is_output
@@ -30,7 +30,7 @@ def assemble(sheet: Sheet, profile: Profile, sources: tuple[str, ...]) -> Heats:
     scales = {name: scale_of(column, profile.columns[name]) for name, column in readings.items()}
     idle_groups = {name: rules.idle(name, group) for name, group in profile.groups.items()}
     idle = _idle_columns(idle_groups, rules)
-    ruled = set(reads(profile, profile.normal))
+    ruled = set(profile.reads(profile.normal))
     measures = tuple(_measure(name, sheet, profile, ruled) for name in measured(profile))
     off_spec, unknown = rules.normal()
     remarks = [
@@ -71,7 +71,7 @@ def assemble(sheet: Sheet, profile: Profile, sources: tuple[str, ...]) -> Heats:
 
 def measured(profile: Profile) -> list[str]:
     """The columns that the detector judges."""
-    merged = [resolve(profile, name, "merged") for name in profile.merged]
+    merged = [profile.resolve(name, "merged") for name in profile.merged]
     if merged and profile.settings.method != "auto":
         return merged
     extra = [name for name, spec in profile.derived.items() if not parse(spec.formula).is_linear]
@@ -80,7 +80,7 @@ def measured(profile: Profile) -> list[str]:
 
 def _measure(name: str, sheet: Sheet, profile: Profile, ruled: set[str]) -> Measure:
     if derived := profile.derived.get(name):
-        in_rule = not ruled.isdisjoint([name, *reads(profile, derived.formula)])
+        in_rule = not ruled.isdisjoint([name, *profile.reads(derived.formula)])
         return Measure(name, name, derived.unit, derived.stage, in_rule)
     spec, column = profile.columns[name], sheet.columns.get(name)
     if column is None:
@@ -138,7 +138,8 @@ def _notes(
         yield f"Placeholders and error words are read as missing readings in {listed(gaps)}."
     changed = [name for name, scale in scales.items() if scale != Scale()]
     if changed:
-        yield f"Converted {listed(f'{readings[name].name} to {profile.columns[name].unit}' for name in changed)}."
+        changes = (f"{readings[name].name} to {profile.columns[name].unit}" for name in changed)
+        yield f"Converted {listed(changes)}."
     if stops := [f"{name} in {rows.sum():,}" for name, rows in idle.items() if rows.any()]:
         yield f"An idle unit's columns are not judged. Idle heats: {listed(stops, 12)}."
     if profile.merged and profile.settings.method != "auto":

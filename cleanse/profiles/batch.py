@@ -7,14 +7,13 @@ import numpy as np
 
 from cleanse.errors import CleanseError
 from cleanse.profiles.assembly import assemble
-from cleanse.profiles.cells import checked
+from cleanse.profiles.cells import checked, with_zeros
 from cleanse.profiles.events import aggregated
 from cleanse.profiles.heats import Heats
 from cleanse.profiles.joining import joined
 from cleanse.profiles.matching import match, named
 from cleanse.profiles.options import ReadOptions, header_for, with_rule
 from cleanse.profiles.profile import CONTEXT_ROLES, KEY_ROLES, ColumnSpec, Profile, nearest
-from cleanse.profiles.rules import reads
 from cleanse.profiles.sheet import Sheet, listed
 from cleanse.profiles.sources import Input, Source, read_inputs, sheet_of, stacked
 from cleanse.tables.columns import Draft, parse_columns
@@ -27,11 +26,12 @@ _WHOLE = None  # in place of a table's name: one row per heat, with all the colu
 
 def match_heats(sources: Sequence[Source], profile: Profile, options: ReadOptions) -> Heats:
     inputs = read_inputs(sources, profile, options.sheet, options.encoding)
-    headers = list(dict.fromkeys(c.name for read in inputs for table in read.tables for c in table.columns))
+    headers = list(dict.fromkeys(column.name for read in inputs for column in read.columns))
     profile, skipped = _with_options(with_rule(profile, options.normal), options, headers)
     stacks, notes = _stacks(inputs, profile, skipped)
     if _WHOLE in stacks:
-        sheet = checked(stacked(stacks.pop(_WHOLE)), profile, fill_blanks=False)
+        sheet = checked(stacked(stacks.pop(_WHOLE)), profile)
+        sheet = sheet if profile.tables else with_zeros(sheet, profile)
         if stacks:
             raise CleanseError(
                 f"{sheet.name} has one row per heat with every column, and can't be joined with "
@@ -99,7 +99,7 @@ def _names_in(table: str | None, profile: Profile) -> list[str]:
 
 
 def _best_fit(table: Table, profile: Profile) -> tuple[float, str | None, dict[str, str]]:
-    """The share of its columns that the table has of the likeliest of the profile's, which, and their names."""
+    """Which of the profile's tables this is, after the share of its measurements found, and their names."""
     fits = []
     for name in (_WHOLE, *profile.tables):
         names = _names_in(name, profile)
@@ -112,7 +112,7 @@ def _best_fit(table: Table, profile: Profile) -> tuple[float, str | None, dict[s
 
 def _needed(table: str | None, profile: Profile, skipped: list[str]) -> list[str]:
     """The normal rule's columns may come later, so a batch can do without them."""
-    spare = {*reads(profile, profile.normal), *skipped}
+    spare = {*profile.reads(profile.normal), *skipped}
     roles = ("measurement", *CONTEXT_ROLES) if table is _WHOLE else ("measurement", "context", "id")
     needed = [name for name in _names_in(table, profile) if profile.columns[name].role in roles]
     spec = profile.tables.get(table or "")
@@ -161,7 +161,7 @@ def _as_expected(column: Column, spec: ColumnSpec | None, skipped: bool) -> Colu
 
 
 def _of_heats(sheet: Sheet, name: str | None, profile: Profile) -> Sheet:
-    sheet = checked(sheet, profile)
+    sheet = with_zeros(checked(sheet, profile), profile)
     return (
         checked(aggregated(sheet, name, profile), profile) if name and profile.tables[name].events else sheet
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -21,21 +22,35 @@ LARGEST = 1e100  # no reading is beyond it, and its square is still a number
 _SHOWN = 40  # characters of a cell in a remark
 
 
-def checked(sheet: Sheet, profile: Profile, fill_blanks: bool = True) -> Sheet:
-    """The sheet with its placeholders emptied and its zeros filled in, and a remark on each bad cell."""
+def checked(sheet: Sheet, profile: Profile) -> Sheet:
+    """The sheet with its placeholders emptied, and a remark on each unreadable or impossible cell."""
     columns, invalid = dict(sheet.columns), list(sheet.invalid)
-    specs = {name: profile.columns[name] for name in columns if name in profile.columns}
-    zeroed = [name for name, spec in specs.items() if spec.blank_is_zero and spec.role == "measurement"]
-    logged = _logged(sheet, specs) if zeroed and (fill_blanks or not profile.tables) else None
-    for name, spec in specs.items():
-        if spec.role in TEXT_ROLES:
-            columns[name] = columns[name].as_text()
-        elif spec.role == "measurement":
-            columns[name] = without(columns[name], placeholders(spec, profile))
+    ruled = {name for rule in (profile.normal, *profile.balances.values()) for name in profile.reads(rule)}
+    for name, column in sheet.columns.items():
+        spec = profile.columns.get(name)
+        if spec and spec.role in TEXT_ROLES:
+            columns[name] = column.as_text()
+        elif spec and (spec.role == "measurement" or (name in ruled and column.convention.kind == "number")):
+            columns[name] = without(column, placeholders(spec, profile))
             invalid += _faults(columns[name], spec, sheet)
-    for name in zeroed if logged is not None else ():
-        columns[name] = _with_zeros(columns[name], True if profile.tables else logged, bool(profile.tables))
     return replace(sheet, columns=columns, invalid=tuple(invalid))
+
+
+def with_zeros(sheet: Sheet, profile: Profile) -> Sheet:
+    """The sheet with 0 where a blank means it. A row with only an id or a date stays blank.
+
+    A table that is joined gets the zeros in every row and in its text, since afterwards a blank is an
+    absent partner.
+    """
+    readings = [name for name in sheet.columns if name in profile.columns]
+    readings = [name for name in readings if profile.columns[name].role == "measurement"]
+    zeroed = [name for name in readings if profile.columns[name].blank_is_zero]
+    if not zeroed:
+        return sheet
+    joins = bool(profile.tables)
+    rows = joins or reduce(np.logical_or, (sheet.columns[name].cells != Cell.BLANK for name in readings))
+    filled = {name: _filled(sheet.columns[name], rows, joins) for name in zeroed}
+    return replace(sheet, columns=sheet.columns | filled)
 
 
 def placeholders(spec: ColumnSpec, profile: Profile) -> set[float]:
@@ -131,17 +146,7 @@ def _cited(column: Column, rows: Ints, fault: str, sheet: Sheet) -> Remark:
     return Remark(rows, [f'{column.name} "{cell}" in {place} {fault}' for cell, place in cells], column.name)
 
 
-def _logged(sheet: Sheet, specs: dict[str, ColumnSpec]) -> Mask:
-    """Rows that hold more than an id or a date."""
-    logged = np.zeros(len(sheet), bool)
-    for name, spec in specs.items():
-        if spec.role == "measurement":
-            logged |= sheet.columns[name].cells != Cell.BLANK
-    return logged
-
-
-def _with_zeros(column: Column, rows: Mask | bool, write: bool) -> Column:
-    """With `write`, the text gets the zeros too: in a joined table, a blank is an absent partner."""
+def _filled(column: Column, rows: Mask | bool, write: bool) -> Column:
     blank = (column.cells == Cell.BLANK) & rows
     text = arrow.choose(blank, arrow.from_strings(["0"])[0], column.text) if write else column.text
     cells = np.where(blank, np.int8(Cell.VALUE), column.cells)

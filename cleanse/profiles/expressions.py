@@ -8,7 +8,7 @@ is 1 where it holds, 0 where it doesn't, and NaN where a blank leaves it unknown
 import ast
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import pairwise
@@ -72,7 +72,7 @@ def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def _nonzero(*operands: Floats) -> Floats:
+def _nonzero(operands: Iterable[Floats]) -> Floats:
     return reduce(np.logical_or, (np.abs(operand) > 0 for operand in operands)) * 1.0
 
 
@@ -99,10 +99,10 @@ _COMPARISONS: dict[type, Callable[[Floats, Floats], Mask]] = {
     ast.GtE: lambda left, right: (left > right) | _close(left, right),
 }
 _OF_ONE: dict[str, Callable[..., Floats]] = {"abs": np.abs, "sqrt": np.sqrt, "log": np.log, "exp": np.exp}
-_OF_SEVERAL: dict[str, Callable[..., Floats]] = {"min": np.minimum, "max": np.maximum, "any": _nonzero}
+_OF_SEVERAL: dict[str, Callable[..., Floats]] = {"min": np.minimum, "max": np.maximum}
 _ALLOWED = (
     "use numbers, column names (in `backticks` if they have spaces or signs), + - * / **, comparisons, "
-    f"in, and, or, not, and the functions {', '.join([*_OF_ONE, *_OF_SEVERAL])}"
+    f"in, and, or, not, and the functions {', '.join([*_OF_ONE, *_OF_SEVERAL])} and any"
 )
 _TOKEN = re.compile(r"""`((?:[^`]|``)*)`|"[^"]*"|'[^']*'|(?<![<>=!])=(?!=)|[≤≥≠#\s]""")
 _SPELLINGS = {"=": "==", "≤": "<=", "≥": ">=", "≠": "!=", "#": "?"}  # a # would hide the rest
@@ -162,7 +162,7 @@ def _operands(node: ast.expr) -> list[ast.expr]:
             return [left, *others]
         case ast.Call(ast.Name(name), [operand], []) if name in _OF_ONE:
             return [operand]
-        case ast.Call(ast.Name(name), [_, *_] as operands, []) if name in _OF_SEVERAL:
+        case ast.Call(ast.Name(name), [_, *_] as operands, []) if name in (*_OF_SEVERAL, "any"):
             return operands
     raise ExpressionError(f"part of it is not allowed; {_ALLOWED}")
 
@@ -213,7 +213,7 @@ def _value(node: ast.expr, columns: Mapping[str, Operand]) -> Any:
         case ast.BoolOp(joint):
             return reduce(_both if isinstance(joint, ast.And) else _either, operands)
         case ast.Call(ast.Name("any")):
-            return _nonzero(*operands)
+            return _nonzero(operands)
         case ast.Call(ast.Name(name)):
             return _OF_ONE[name](*operands) if name in _OF_ONE else reduce(_OF_SEVERAL[name], operands)
         case ast.BinOp(op=sign) | ast.UnaryOp(op=sign) if type(sign) in _ARITHMETIC:

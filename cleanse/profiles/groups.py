@@ -40,7 +40,7 @@ def _is_numbered(label: str) -> bool:
 
 
 def _families(columns: Mapping[str, Column]) -> list[tuple[str, list[str]]]:
-    """Columns by each start that they share, and by a numbered ending. Numbered and short names come first."""
+    """Columns by each start that they share, and by a numbered ending. Numbered names come first."""
     families: dict[str, list[str]] = {}
     for name, column in columns.items():
         for label in dict.fromkeys(_labels(split_unit(column.name)[0])):

@@ -18,6 +18,8 @@ from cleanse.profiles.vocabulary import Nature, names_a_substance, nature
 from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Cell, Column
 
+CONSTANT = "constant, so a change will be flagged"
+MOSTLY_BLANK = "mostly blank"
 _SAMPLE = 20_000
 
 
@@ -25,29 +27,22 @@ def infer_habits(column: Column, spec: ColumnSpec, profile: Profile, in_sparse_f
     """The spec of a measurement, with what it left open filled in."""
     unit = unit_of(column) or spec.logged_in or spec.unit
     sort = nature(column, unit)
-    marks = set(profile.placeholders)
-    values = without(column, marks).values
+    values = without(column, set(profile.placeholders)).values
     values = values[~np.isnan(values)]
     sample = values[:: len(values) // _SAMPLE + 1]
     if spec.aggregate == ("sum",) and sort == "unknown":
         sort = "amount"
-    zero_is_no_reading = _zero_is_no_reading(sample, sort, unit, column.name)
+    believable = [mark for mark in profile.placeholders if _is_believable(mark, sample, column)]
     guesses: dict[str, Any] = {
-        "real_values": tuple(mark for mark in profile.placeholders if _is_believable(mark, sample, column)),
-        "placeholders": (0.0,) if zero_is_no_reading else None,
-        "blank_is_zero": _blank_is_zero(column, values, sort, in_sparse_family),
-        "min": 0.0 if _is_never_negative(values, sort, unit) else None,
-        "max": _ceiling(column, spec, values, sort),
-        "steady": _is_steady(values),
+        "real_values": tuple(mark for mark in believable if mark not in (spec.placeholders or ())) or None,
+        "placeholders": (0.0,) if _zero_is_no_reading(sample, sort, unit, column.name) else None,
+        "blank_is_zero": _blank_is_zero(column, values, sort, in_sparse_family) or None,
+        "steady": _is_steady(values[:_SAMPLE]) or None,
+        # A limit that is guessed must not cross one that is given.
+        "min": 0.0 if (spec.max or 0) >= 0 and _is_never_negative(values, sort, unit) else None,
+        "max": 100.0 if (spec.min or 0) <= 100 and _is_a_percentage(column, spec, values, sort) else None,
     }
-    # A limit that was guessed must not cross one that was given.
-    if spec.max is not None and spec.max < 0:
-        del guesses["min"]
-    if spec.min is not None:
-        guesses["max"] = guesses["max"] if (guesses["max"] or 0) > spec.min else None
-    guesses["real_values"] = tuple(m for m in guesses["real_values"] if m not in (spec.placeholders or ()))
-    open_ = {key: guess for key, guess in guesses.items() if getattr(spec, key) is None}
-    return spec.but(**{key: guess for key, guess in open_.items() if guess or (key == "min" and guess == 0)})
+    return spec.but(**{key: guess for key, guess in guesses.items() if getattr(spec, key) is None})
 
 
 def sparse_families(columns: Mapping[str, Column]) -> set[str]:
@@ -69,8 +64,8 @@ def remark_on(column: Column, spec: ColumnSpec) -> str | None:
     if spec.blank_is_zero:
         return "a blank is 0"
     if len(values) and values.min() == values.max():
-        return "constant: a change will be flagged"
-    return "mostly blank" if len(values) < len(column.values) / 2 else None
+        return CONSTANT
+    return MOSTLY_BLANK if len(values) < len(column.values) / 2 else None
 
 
 def _blank_share(column: Column) -> float:
@@ -78,28 +73,31 @@ def _blank_share(column: Column) -> float:
 
 
 def _is_believable(mark: float, values: Floats, column: Column) -> bool:
-    """A placeholder such as 9999 is a reading among values like it, unless it is far more common than they."""
+    """A placeholder such as 9999 is a reading among values like it, unless it is far more common."""
     if not len(values):
         return False
     low, high = np.quantile(values, [0.005, 0.995], method="nearest")
     if not min(low * 1.5, low / 1.5) <= mark <= max(high * 1.5, high / 1.5):
         return False
-    count = np.count_nonzero(column.values == mark)
-    return (
-        count < 5 or count < 3 * np.unique(column.values[column.values != mark], return_counts=True)[1].max()
+    marked = column.values == mark
+    commonest = np.unique(column.values[~marked & (np.abs(column.values) > 0)], return_counts=True)[1].max(
+        initial=0
     )
+    return bool(marked.sum() < max(5, 3 * commonest))
 
 
 def _zero_is_no_reading(values: Floats, sort: Nature, unit: str | None, name: str) -> bool:
     readings = values[values != 0]
-    if sort not in ("temperature", "assay") or len(np.unique(readings)) < 5:
+    if sort not in ("temperature", "assay") or len(levels := np.unique(readings)) < 5:
         return False
     low, middle, high = np.quantile(readings, [0.02, 0.5, 0.98])
     if sort == "temperature":
         return bool(low > 0.4 * middle > 20)
+    # A trace that is a few steps of rounding above 0 can be 0.
+    far = low > 0.2 * middle > 0 and low > 4 * np.diff(levels).min()
     # Without a unit, `Al` may be an addition in kg.
     stated = quantity(unit) == "share" or "%" in name
-    return bool(low > 0.2 * middle > 0 and (stated or (high <= 100 and len(readings) > len(values) * 2 / 3)))
+    return bool(far and (stated or (high <= 100 and len(readings) > len(values) * 2 / 3)))
 
 
 def _blank_is_zero(column: Column, values: Floats, sort: Nature, in_sparse_family: bool) -> bool:
@@ -132,14 +130,18 @@ def _is_never_negative(values: Floats, sort: Nature, unit: str | None) -> bool:
     )
 
 
-def _ceiling(column: Column, spec: ColumnSpec, values: Floats, sort: Nature) -> float | None:
-    """No substance is more than all of a sample."""
+def _is_a_percentage(column: Column, spec: ColumnSpec, values: Floats, sort: Nature) -> bool:
+    """Of a substance in a sample, unlike a yield, which can pass 100."""
     if sort != "assay" or spec.unit != "%" or not names_a_substance(column.name) or not len(values):
-        return None
-    return 100.0 if np.mean(values * scale_of(column, spec).factor > 100) < 0.01 else None
+        return False
+    return bool(np.mean(values * scale_of(column, spec).factor > 100) < 0.01)
 
 
 def _is_steady(values: Floats) -> bool:
-    """Whether two heats often have the same reading by chance, or because it is seldom taken afresh."""
+    """Whether two heats often have the same reading, by chance or because it is seldom taken afresh."""
     readings = values[values != 0]
-    return len(readings) < 10 or bool(np.mean(readings[1:] == readings[:-1]) > 0.1)
+    if len(readings) < max(10, 0.8 * len(values)):
+        return True
+    counts = np.unique(readings, return_counts=True)[1]
+    by_chance = (counts * (counts - 1)).sum() / len(readings) ** 2
+    return bool(max(by_chance, np.mean(readings[1:] == readings[:-1])) > 0.1)

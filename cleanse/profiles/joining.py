@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cleanse.arrays import Ints
+from cleanse.errors import CleanseError
 from cleanse.profiles.cells import kinds_in, names_in
 from cleanse.profiles.codes import combined, firsts, ranks, text_codes
 from cleanse.profiles.heats import Remark, moved, said
@@ -23,6 +24,11 @@ def joined(sheets: Sequence[Sheet], profile: Profile) -> Sheet:
     """
     if len(sheets) == 1:
         return sheets[0]
+    if lost := [sheet.name for sheet in sheets if profile.single("id") not in sheet.columns]:
+        raise CleanseError(
+            f"{lost[0]} has other columns than the rest, and no heat id to join it by. "
+            "Name the id column with --id, choose one sheet with --sheet, or leave the file out."
+        )
     starts = np.cumsum([0, *map(len, sheets)])
     keys = _key_codes(sheets, profile)
     turns = [

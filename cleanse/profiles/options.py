@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from cleanse.errors import CleanseError
 from cleanse.profiles.matching import match
-from cleanse.profiles.profile import ColumnSpec, Profile, make_profile, nearest
+from cleanse.profiles.profile import ColumnSpec, Profile, make_profile, no_such_column
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,4 @@ def header_for(spelling: str, option: str, headers: Sequence[str], profile: Prof
     by_name = {name: header for header, name in match(headers, profile, profile.columns).items()}
     if header := next(iter(match(headers, asked, [spelling])), by_name.get(profile.find(spelling) or "")):
         return header
-    near = nearest(spelling, headers)
-    advice = f"The nearest is {near}." if near else "Run `cleanse inspect` on the file to see its columns."
-    raise CleanseError(f"{option}: there is no column {spelling}. {advice}")
+    raise no_such_column(option, spelling, headers)

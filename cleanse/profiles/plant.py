@@ -1,13 +1,12 @@
-"""Fitting a given profile to a history: choosing a shipped one, applying options, and dropping what is absent."""
+"""Fitting a given profile to a history: choosing a shipped one, and dropping what is absent."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from cleanse.errors import CleanseError
 from cleanse.profiles.cells import unit_of
 from cleanse.profiles.library import load_profile, shipped
 from cleanse.profiles.matching import match
 from cleanse.profiles.profile import Profile, nearest
-from cleanse.profiles.rules import reads, resolve
 from cleanse.profiles.sheet import listed
 from cleanse.profiles.units import conversion
 from cleanse.tables.table import Column
@@ -33,38 +32,35 @@ def shipped_match(columns: Sequence[Column]) -> Profile | None:
     return best
 
 
-def present(profile: Profile, names: Collection[str], headers: Sequence[str]) -> Profile:
-    """The profile without the columns that the history lacks."""
-    for name, spec in profile.columns.items():
-        if spec.required and name not in names:
+def require_columns(plant: Profile, found: Profile, headers: Sequence[str]) -> None:
+    for name, spec in plant.columns.items():
+        if spec.required and name not in found.columns:
             near = nearest(name, headers)
             raise CleanseError(
-                f"Profile {profile.name}, columns.{name}: it is required, but the history has no such column. "
-                f"Add the column, or list its header under aliases{f' (the nearest is {near})' if near else ''}."
+                f"Profile {plant.name}, columns.{name}: it is required, but the history has no such column. "
+                f"Add it, or list its header under aliases{f' (the nearest is {near})' if near else ''}."
             )
-    return profile.but(columns={name: spec for name, spec in profile.columns.items() if name in names})
 
 
-def applicable(profile: Profile, plant: Profile, chosen: bool) -> tuple[Profile, list[str]]:
+def applicable(profile: Profile, plant: Profile, rule_may_lapse: bool) -> tuple[Profile, list[str]]:
     """The profile without the rules that read a column which `plant` lists and the history lacks, and notes.
 
-    Any other unknown name is a slip, and an error. So is a normal rule that can't apply, unless cleanse
-    itself has `chosen` the profile.
+    Any other unknown name is a slip, and an error. So is a normal rule that can't apply, unless it may lapse.
     """
     absent = {name for name in plant.columns if name not in profile.columns}
     whole = profile.but(columns=profile.columns | {name: plant.columns[name] for name in absent})
 
     def applies(text: str | None, key: str) -> bool:
-        return absent.isdisjoint([resolve(whole, name, key) for name in reads(whole, text)])
+        return absent.isdisjoint([whole.resolve(name, key) for name in whole.reads(text)])
 
     derived = {n: d for n, d in profile.derived.items() if applies(d.formula, f"derived.{n}.formula")}
     balances = {name: rule for name, rule in profile.balances.items() if applies(rule, f"balances.{name}")}
     groups = {}
     for name, group in profile.groups.items():
-        members = [resolve(whole, member, f"groups.{name}.columns") for member in group.columns]
+        members = [whole.resolve(member, f"groups.{name}.columns") for member in group.columns]
         if applies(group.running, f"groups.{name}.running") and not absent.issuperset(members):
             groups[name] = group.but(columns=tuple(member for member in members if member not in absent))
-    merged = [resolve(whole, name, "merged") for name in profile.merged]
+    merged = [whole.resolve(name, "merged") for name in profile.merged]
     dropped = [name for name in (*profile.balances, *profile.groups) if name not in balances | groups]
     notes = [f"The history has no {listed(n for n in plant.columns if n in absent)}."] if absent else []
     if dropped:
@@ -73,8 +69,8 @@ def applicable(profile: Profile, plant: Profile, chosen: bool) -> tuple[Profile,
         merged = []
     normal = profile.normal
     if not applies(normal, "The normal rule"):
-        lacking = listed(name for name in reads(whole, normal) if name in absent)
-        if not chosen:
+        lacking = listed(name for name in whole.reads(normal) if name in absent)
+        if not rule_may_lapse:
             raise CleanseError(
                 f"The normal rule, {normal}, reads {lacking}, which the history lacks. "
                 'Add the column, give another rule with --normal, or none with --normal "".'

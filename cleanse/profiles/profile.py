@@ -183,6 +183,23 @@ class Profile(_Section):
             return spelling
         return self.spellings.get(fold(spelling)) or self.spellings.get(fold(split_unit(spelling)[0]))
 
+    def resolve(self, spelling: str, key: str) -> str:
+        """As `find`, with an error that names the profile's `key`."""
+        if name := self.find(spelling):
+            return name
+        raise no_such_column(key, spelling, [*self.columns, *self.derived])
+
+    def reads(self, expression: str | None) -> list[str]:
+        """The columns and derived columns that an expression reads, itself or through derived columns."""
+        names: dict[str, None] = {}
+        waiting = [expression] if expression else []
+        for text in waiting:
+            for name in (self.find(spelling) or spelling for spelling in parse(text).names):
+                if name in self.derived and name not in names:
+                    waiting.append(self.derived[name].formula)
+                names[name] = None
+        return list(names)
+
     def having(self, *roles: Role) -> list[str]:
         """The columns with these roles that a table of one row per heat holds."""
         return [name for name, spec in self.columns.items() if spec.role in roles and spec.aggregate is None]
@@ -204,6 +221,12 @@ def nearest(name: str, names: Iterable[str]) -> str | None:
     """The name that `name` may be a slip for."""
     folded = {fold(other)[:100]: other for other in names}
     return next((folded[found] for found in get_close_matches(fold(name)[:100], folded, 1, 0.5)), None)
+
+
+def no_such_column(key: str, spelling: str, names: Iterable[str]) -> CleanseError:
+    near = nearest(spelling, names)
+    advice = f"The nearest is {near}." if near else "Run `cleanse inspect` on the file to see its columns."
+    return CleanseError(f"{key}: there is no column {spelling}. {advice}")
 
 
 def _fault(fault: Any) -> str:

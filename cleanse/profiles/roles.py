@@ -13,6 +13,7 @@ from cleanse.tables.table import Cell, Column
 
 Choice = tuple[Role, str]  # with the reason
 
+COUNTS_UP = "counts up"
 _FEW_KINDS = 30
 _FEWEST_VALUES = 10  # to tell a counter from chance
 
@@ -23,8 +24,9 @@ def infer_roles(columns: Mapping[str, Column], taken: set[Role | None]) -> dict[
     roles: dict[str, Choice] = dict.fromkeys(columns, ("ignored", "cleanse writes a column of this name"))
     taken = set(taken)
     for role, fits, why in _SINGLES:
-        found = () if role in taken else (name for name, column in open_.items() if fits(column))
-        if name := next(iter(found), None):
+        if found := [name for name, column in open_.items() if role not in taken and fits(column)]:
+            # Of a cast's number and a heat's, the heat's is the finer.
+            name = max(found, key=lambda name: _distinct(open_[name])) if role == "id" else found[0]
             roles[name] = role, why
             taken.add(role)
             del open_[name]
@@ -57,17 +59,19 @@ def _has_few_values(column: Column) -> bool:
 
 def _is_heat_id(column: Column) -> bool:
     """炉号 is a heat's number in one plant, and a furnace's in the next."""
-    if (
-        not terms.HEAT.are_all_of(column.name)
-        or column.convention.kind in ("time", "empty")
-        or unit_of(column)
-    ):
+    if not terms.HEAT.are_all_of(column.name):
         return False
-    return not (terms.FURNACE.are_all_of(column.name) and _has_few_values(column))
+    numbered = (
+        column.convention.kind == "number" and len(terms.words(column.name)) > 1 and not unit_of(column)
+    )
+    is_furnace = terms.FURNACE.are_all_of(column.name) and _has_few_values(column)
+    return (numbered or _is_code(column)) and not is_furnace
 
 
 def _is_serial(column: Column) -> bool:
-    return terms.SERIAL.are_all_of(column.name) and _is_code(column) and _distinct(column) > 1
+    """An `id` with a handful of values is a sensor's or a line's."""
+    named = terms.SERIAL.are_all_of(column.name) and _is_code(column)
+    return named and _distinct(column) >= min(_FEW_KINDS, max(2, len(column.cells) / 20))
 
 
 def _is_other_id(column: Column) -> bool:
@@ -124,7 +128,7 @@ _SINGLES: list[tuple[Role, Callable[[Column], bool], str]] = [
     ("id", _is_serial, "named as an id"),
     ("id", _is_other_id, "named as an id"),
     ("id", _looks_like_ids, "a different code in each row"),
-    ("id", _counts, "counts up"),
+    ("id", _counts, COUNTS_UP),
 ]
 
 
@@ -135,14 +139,14 @@ def _plain_role(column: Column) -> Choice:
         return "ignored", "another date"
     if _named(terms.CALENDAR)(column) or _is_clock(column):
         return "ignored", "a date or a time of day"
-    if _named(terms.KIND)(column) or _named(terms.FURNACE)(column):
-        if _distinct(column) <= max(_FEW_KINDS, _filled(column) // 3):
-            return "context", "named as a kind of heat"
+    is_kind = _named(terms.KIND)(column) or _named(terms.FURNACE)(column)
+    if is_kind and _distinct(column) <= max(_FEW_KINDS, _filled(column) // 3):
+        return "context", "named as a kind of heat"
     if column.convention.kind == "text":
         return _text_role(column)
-    if is_named_id(column) or _ends_in_number(column):
+    if is_named_id(column) or _named(terms.SERIAL)(column) or _ends_in_number(column):
         return "ignored", "named as an id"
-    return ("ignored", "counts up") if _counts(column) else ("measurement", "")
+    return ("ignored", COUNTS_UP) if _counts(column) else ("measurement", "")
 
 
 def _text_role(column: Column) -> Choice:

@@ -10,32 +10,11 @@ from cleanse.errors import CleanseError
 from cleanse.profiles.cells import kinds_in, typed, usable
 from cleanse.profiles.expressions import ExpressionError, Operand, parse
 from cleanse.profiles.heats import Remark, said
-from cleanse.profiles.profile import TEXT_ROLES, Group, Profile, nearest
+from cleanse.profiles.profile import TEXT_ROLES, Group, Profile
 from cleanse.profiles.sheet import Sheet
 from cleanse.tables import arrow
 
 _CITED = 4  # cells in a remark on a broken rule
-
-
-def resolve(profile: Profile, spelling: str, key: str) -> str:
-    """The column that a key of the profile, or an option, means."""
-    if name := profile.find(spelling):
-        return name
-    near = nearest(spelling, [*profile.columns, *profile.derived])
-    advice = f"The nearest is {near}." if near else "Run `cleanse inspect` on the file to see its columns."
-    raise CleanseError(f"{key}: there is no column {spelling}. {advice}")
-
-
-def reads(profile: Profile, text: str | None) -> list[str]:
-    """The columns that an expression reads, itself or through derived columns, and those derived columns."""
-    names = [profile.find(name) or name for name in parse(text).names] if text else []
-    seen = set(names)
-    for name in names:
-        for spelling in parse(profile.derived[name].formula).names if name in profile.derived else ():
-            if (found := profile.find(spelling) or spelling) not in seen:
-                seen.add(found)
-                names.append(found)
-    return names
 
 
 class Rules:
@@ -57,11 +36,11 @@ class Rules:
         return usable(column, self.profile.columns[name])
 
     def compute(self, text: str, key: str) -> Floats:
-        expression, needed = parse(text), set(reads(self.profile, text))
+        expression, needed = parse(text), set(self.profile.reads(text))
         for name in filter(needed.__contains__, self.profile.derived):  # in order, so that none recurses
             self.numbers(name)
         try:
-            operands = {name: self._operand(resolve(self.profile, name, key)) for name in expression.names}
+            operands = {name: self._operand(self.profile.resolve(name, key)) for name in expression.names}
             return expression.compute(operands, len(self.sheet))
         except ExpressionError as error:
             raise CleanseError(f"{key}: in {text}, {error}. Correct it and run again.") from None
@@ -96,7 +75,7 @@ class Rules:
         )
 
     def idle(self, name: str, group: Group) -> Mask:
-        """Where a running rule is unknown, or there is none, a unit is idle if all its cells are 0 or blank."""
+        """Where no running rule can tell, a unit is idle if all its cells are 0 or blank."""
         running = self.compute(group.running, f"groups.{name}.running") if group.running else np.nan
         if not np.isnan(running).any():
             return np.equal(running, 0)
@@ -105,7 +84,7 @@ class Rules:
 
     def members(self, group: str) -> list[str]:
         columns = self.profile.groups[group].columns
-        return [resolve(self.profile, name, f"groups.{group}.columns") for name in columns]
+        return [self.profile.resolve(name, f"groups.{group}.columns") for name in columns]
 
     def header(self, name: str) -> str:
         return self.sheet.columns[name].name if name in self.sheet.columns else name
@@ -139,7 +118,7 @@ class Rules:
         return (f"{header} is {value:.10g}" if value == value else f"{header} is blank" for value in values)
 
     def _unknown(self, rule: str, unknown: Mask) -> Iterator[Remark]:
-        for name in reads(self.profile, rule):
+        for name in self.profile.reads(rule):
             if name in self.profile.columns:
                 blank = unknown & self._blank(name)
                 yield Remark(np.flatnonzero(blank), f"the rule {rule} needs {self.header(name)}")

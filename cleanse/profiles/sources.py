@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -34,6 +34,10 @@ class Input:
     name: str
     tables: list[Table]
 
+    @property
+    def columns(self) -> list[Column]:
+        return [column for table in self.tables for column in table.columns]
+
     def origin(self, table: Table) -> str:
         return f"{self.name}, sheet {table.sheet}" if len(self.tables) > 1 else self.name
 
@@ -52,6 +56,25 @@ def read_inputs(
             tables = [table_from_frame(source, known=known)]
         inputs.append(Input(tables[0].source, list(filter(_is_our_output, tables)) or tables))
     return inputs
+
+
+def settled(
+    sources: Sequence[Source], inputs: list[Input], profile: Profile, sheet: str | None, encoding: str | None
+) -> list[Input]:
+    """The inputs, where one file's `03/13/2025` has settled how another's `03/04/2025` is read."""
+    tables = [table for each in inputs for table in each.tables]
+    doubted = {column.name for table in tables for column in table.columns if _is_doubted(column, table)}
+    shown = {
+        column.name: ColumnSpec(**asdict(replace(column.convention, unit=None)))
+        for table in tables
+        for column in table.columns
+        if column.name in doubted and not _is_doubted(column, table) and not profile.find(column.name)
+    }
+    return (
+        read_inputs(sources, profile.but(columns=profile.columns | shown), sheet, encoding)
+        if shown
+        else inputs
+    )
 
 
 def sheet_of(table: Table, columns: dict[str, Column], origin: str, alone: bool) -> Sheet:
@@ -76,6 +99,11 @@ def stacked(sheets: Sequence[Sheet]) -> Sheet:
         if absent := [model.name for name, model in models.items() if name not in sheet.columns]:
             notes.append(f"{sheet.name} has no {listed(absent)}.")
     return Sheet(sheets[0].name, columns, joined_places([sheet.places for sheet in sheets]), tuple(notes))
+
+
+def _is_doubted(column: Column, table: Table) -> bool:
+    """The reader leaves a note that quotes the column wherever it had to assume."""
+    return any(f"'{column.name}'" in note for note in table.notes)
 
 
 def _is_our_output(table: Table) -> bool:

@@ -102,9 +102,13 @@ _AMOUNT = Terms(
 )
 _ASSAY = Terms(r"assay content grade analysis ley leyes gehalt содержание", "含量 品位 成分 含[铜銅铁鐵硫碳]")
 _ELEMENT = Terms(
-    "c si mn p s cu fe cr ni mo al ti nb sn pb zn as sb bi ag au co sio2 cao mgo al2o3 feo fe3o4 mno p2o5 "
+    "si mn cu fe cr ni mo al ti nb sn pb zn as sb bi ag au co sio2 cao mgo al2o3 feo fe3o4 mno p2o5 "
     "so2 carbon sulfur sulphur phosphorus silicon manganese copper magnetite",
     "渣含",
+)
+_LETTER = Terms("c p s", "碳 磷 硫")
+_SAMPLE = Terms(
+    "% steel metal hm slag matte blister tap end final bath melt sample", "钢 鋼 铁水 鐵水 终点 終點"
 )
 
 
@@ -129,7 +133,9 @@ def nature(column: Column, unit: str | None) -> Nature:
 
 
 def names_a_substance(name: str) -> bool:
-    return _ELEMENT.are_in(name) or _ASSAY.are_in(name)
+    """A lone C, P or S may be any code, so it needs a word for a sample beside it."""
+    lone = _LETTER.are_all_of(name) or (_LETTER.are_in(name) and _SAMPLE.are_in(name))
+    return lone or _ELEMENT.are_in(name) or _ASSAY.are_in(name)
 
 
 def is_output(header: str) -> bool:
