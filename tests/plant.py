@@ -9,23 +9,32 @@ from typer.testing import CliRunner
 from cleanse.cli import app
 
 
-def heats(count, first=1, seed=None, start="2026-01-01"):
+def heats(count, first=1, seed=None, start="2026-01-01", spread=1.0):
     """Three heats a day, with product and air tied to the feed."""
     rng = np.random.default_rng(first if seed is None else seed)
+
+    def normal(mean, deviation):
+        return rng.normal(mean, deviation * spread, count)
+
     number = np.arange(first, first + count)
-    feed = rng.normal(200, 15, count)
+    feed = normal(200, 15)
     return pd.DataFrame(
         {
             "heat": [f"{each:04}" for each in number],
             "time": pd.Timestamp(start) + pd.to_timedelta((number - 1) * 8, "h"),
             "feed (t)": feed.round(1),
-            "product (t)": (0.6 * feed + rng.normal(0, 1, count)).round(1),
-            "air": (900 * feed + rng.normal(0, 2000, count)).round(),
-            "flux": rng.normal(15, 1, count).round(2),
-            "heat_c": rng.normal(1220, 10, count).round(1),
-            "assay": rng.normal(4, 0.3, count).round(2),
+            "product (t)": (0.6 * feed + normal(0, 1)).round(1),
+            "air": (900 * feed + normal(0, 2000)).round(),
+            "flux": normal(15, 1).round(2),
+            "heat_c": normal(1220, 10).round(1),
+            "assay": normal(4, 0.3).round(2),
         }
     )
+
+
+def typical(count, first=301):
+    """Heats near the middle, which chance won't flag."""
+    return heats(count, first, spread=0.4)
 
 
 def with_cell(frame, heat, column, value):

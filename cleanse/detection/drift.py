@@ -35,13 +35,23 @@ def _shifted(history: Floats, recent: Floats) -> Drift | None:
     found = []
     for column, (old, new) in enumerate(zip(history.T, recent.T, strict=True)):
         for sign, edge in ((-1, low[column]), (1, high[column])):
-            evidence, first = _last_run(sign * new > sign * edge, ~np.isnan(new))
-            if evidence and evidence > _BEYOND_HISTORY * _longest_run(
-                sign * old > sign * edge, ~np.isnan(old)
-            ):
+            evidence, first = _rise(sign * old, sign * new, sign * edge)
+            if evidence:
                 found.append((evidence, first, column))
     found.sort(reverse=True)
     return Drift(found[0][1], tuple(dict.fromkeys(column for *_, column in found))) if found else None
+
+
+def _rise(old: Floats, new: Floats, edge: float) -> tuple[float, int]:
+    """The evidence that a column has risen past `edge`, or 0, and the row where it did."""
+    present = ~np.isnan(new)
+    evidence, first = _last_run(new > edge, present)
+    if not evidence or evidence < _BEYOND_HISTORY * _longest_run(old > edge, ~np.isnan(old)):
+        return 0, 0
+    # Ordinary heats pass the edge now and then. Halfway to the new level dates a step more sharply.
+    halfway = (np.nanmedian(old) + np.nanmedian(new[first:])) / 2
+    sharper, later = _last_run(new > np.fmax(edge, halfway), present)
+    return evidence, later if sharper else first
 
 
 def _mostly_flagged(suspects: Ints) -> Drift | None:

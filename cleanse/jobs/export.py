@@ -42,13 +42,14 @@ def export_file(
 
 
 def _entries(model_path: Path) -> Entries:
-    if not ledger_path(model_path).is_file():
-        raise CleanseError(
-            f"There is no ledger beside {model_path}. `cleanse fit` and `cleanse flag --new-only` write it; "
-            "run one first, or check --model."
-        )
-    with open_ledger(model_path) as ledger:
-        return ledger.latest()
+    if ledger_path(model_path).is_file():
+        with open_ledger(model_path) as ledger:
+            if (entries := ledger.latest()).batches:
+                return entries
+    raise CleanseError(
+        f"No heats are on record beside {model_path}. `cleanse fit` and `cleanse flag --new-only` record "
+        "them; run one first, or check --model."
+    )
 
 
 def _within(entries: Entries, since: date | None, until: date | None) -> Mask:

@@ -69,7 +69,7 @@ def require_enough(history: History, source: str) -> None:
 def fingerprint(history: History, profile: Profile) -> str:
     digest = hashlib.sha256(profile.model_dump_json().encode())
     for array in vars(history).values():
-        digest.update(np.ascontiguousarray(array))
+        digest.update(array.tobytes())
     return digest.hexdigest()[:12]
 
 

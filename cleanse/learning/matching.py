@@ -61,7 +61,7 @@ def match(new: Records, old: Records, heat_of: Ints | None = None) -> Matches:
     namesakes = defaultdict(list)
     for row, key in enumerate(old.keys):
         namesakes[key].append(row)
-    for row in np.flatnonzero(~unchanged):
+    for row in np.flatnonzero(~unchanged).tolist():
         if rivals := [rival for rival in namesakes.get(new.keys[row], ()) if heat_of[rival] not in taken]:
             likeness = _likeness(
                 new.values[row], old.values[rivals], usual, old.times[rivals] - new.times[row]

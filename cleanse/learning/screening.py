@@ -14,6 +14,7 @@ from cleanse.svm.neighbours import nearest
 _LANDMARKS = 1000
 _MODE_SHARE = 0.1  # a cluster with less of the history is not taken for an operating mode
 ISOLATION = 5.0
+RETURNS = 7.0
 CELL_ONSET = 3.0
 CELL_ISOLATION = 4.0
 
@@ -58,7 +59,7 @@ def _isolation(rows: Floats) -> Floats:
     for _ in range(4):
         walk = walk @ walk.T
     returns = np.einsum("ij,ij->i", walk, walk) / degrees * degrees.sum()
-    return np.log(returns / max(np.quantile(returns, 0.8), 0.7 / _MODE_SHARE)).clip(0).astype(float)
+    return np.log(returns / max(np.quantile(returns, 0.8), RETURNS)).clip(0).astype(float)
 
 
 def _links(neighbours: Ints) -> Floats:

@@ -12,7 +12,7 @@ from cleanse.profiles.expressions import parse
 from cleanse.profiles.heats import ColumnUse, Heats, Measure, Remark, said
 from cleanse.profiles.identity import Identity
 from cleanse.profiles.profile import CONTEXT_ROLES, Profile
-from cleanse.profiles.remarks import copied, missing
+from cleanse.profiles.remarks import copied, missing, stopped
 from cleanse.profiles.rules import Rules
 from cleanse.profiles.sheet import Sheet, listed
 from cleanse.profiles.units import Scale
@@ -35,7 +35,7 @@ def assemble(sheet: Sheet, profile: Profile, sources: tuple[str, ...]) -> Heats:
     off_spec, unknown = rules.normal()
     remarks = [
         *sheet.remarks,
-        *(Remark(np.flatnonzero(rows), f"{name} is idle") for name, rows in idle_groups.items()),
+        stopped(idle_groups, len(sheet)),
         *missing(readings, idle, len(sheet)),
         _copies(readings, identity),
         Remark(rows := np.flatnonzero(identity.repeats), _repeat_texts(identity, rows)),
@@ -90,13 +90,15 @@ def _measure(name: str, sheet: Sheet, profile: Profile, ruled: set[str]) -> Meas
 
 
 def _values(measures: tuple[Measure, ...], rules: Rules, idle: Mapping[str, Mask]) -> Floats:
+    groups = rules.profile.groups
+    zeros_kept = {name for group in groups if groups[group].keep_zeros for name in rules.members(group)}
     values = np.empty((len(measures), len(rules.sheet)))
     for row, measure in zip(values, measures, strict=True):
         row[:] = rules.numbers(measure.name)
         if measure.name in rules.profile.derived:
             np.clip(row, -LARGEST, LARGEST, out=row)
         if measure.name in idle:
-            row[idle[measure.name]] = np.nan
+            row[idle[measure.name] & ((row != 0) | (measure.name not in zeros_kept))] = np.nan
     return values.T
 
 

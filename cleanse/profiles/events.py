@@ -13,9 +13,11 @@ from cleanse.profiles.heats import Remark, said
 from cleanse.profiles.identity import Identity
 from cleanse.profiles.profile import KEY_ROLES, Aggregate, ColumnSpec, Profile, TableSpec
 from cleanse.profiles.sheet import Sheet
+from cleanse.tables import arrow
 from cleanse.tables.names import split_unit
-from cleanse.tables.table import Column, column_from_values
+from cleanse.tables.table import Cell, Column, column_from_values
 
+_DURATION = "duration [min]"
 _LONGEST_HEAT = np.timedelta64(2, "D")  # between events: after that, the id has been used again
 
 
@@ -77,8 +79,10 @@ def aggregated(sheet: Sheet, name: str, profile: Profile) -> Sheet:
     ]
     invalid = [
         *(_blaming(remark, sheet, profile) for remark in sheet.invalid),
-        *_backwards(sheet, start, end),
+        *_backwards(sheet, name, start, end),
     ]
+    invalid = [_of_heats(remark, heats) for remark in invalid]
+    made = [_marked(column, invalid) for column in made]
     note = f"{sheet.name} is an event log: {len(sheet):,} rows make {len(bounds):,} heats."
     if len(kept) < len(sheet):
         note += f" {len(sheet) - len(kept):,} exact repeats count once."
@@ -87,7 +91,7 @@ def aggregated(sheet: Sheet, name: str, profile: Profile) -> Sheet:
         columns | {column.name: column for column in made},
         sheet.places.take(events[bounds]),
         (*sheet.notes, note),
-        said(*(_of_heats(remark, heats) for remark in invalid)),
+        said(*invalid),
     )
 
 
@@ -123,7 +127,7 @@ def _timing(
     else:
         lengths = ((end - start) / np.timedelta64(1, "m"))[events]
         minutes = np.add.reduceat(np.where(lengths < 0, np.nan, lengths), bounds)
-    yield _numbers(f"{name} duration [min]", minutes, "min")
+    yield _numbers(f"{name} {_DURATION}", minutes, "min")
 
 
 def _summaries(sheet: Sheet, profile: Profile, events: Ints, bounds: Ints) -> Iterator[Column]:
@@ -153,10 +157,11 @@ def _numbers(name: str, values: Floats, unit: str | None) -> Column:
     return replace(column, convention=replace(column.convention, unit=unit))
 
 
-def _backwards(sheet: Sheet, start: np.ndarray | None, end: np.ndarray | None) -> Iterator[Remark]:
+def _backwards(sheet: Sheet, name: str, start: np.ndarray | None, end: np.ndarray | None) -> Iterator[Remark]:
     if start is not None and end is not None:
         rows = np.flatnonzero(end < start)
-        yield Remark(rows, [f"the event in {place} ends before it starts" for place in sheet.places.of(rows)])
+        texts = [f"the event in {place} ends before it starts" for place in sheet.places.of(rows)]
+        yield Remark(rows, texts, f"{name} {_DURATION}")
 
 
 def _blaming(remark: Remark, sheet: Sheet, profile: Profile) -> Remark:
@@ -164,6 +169,16 @@ def _blaming(remark: Remark, sheet: Sheet, profile: Profile) -> Remark:
     name = next(name for name, column in sheet.columns.items() if column.name == remark.header)
     hows = profile.columns[name].aggregate
     return replace(remark, header=aggregate_name(name, hows[0]) if hows else None)
+
+
+def _marked(column: Column, invalid: list[Remark]) -> Column:
+    """Words where a bad event has left no value, so that the heat is still invalid when our output is read."""
+    spoilt = np.zeros(len(column.cells), bool)
+    for remark in invalid:
+        if remark.header == column.name:
+            spoilt[remark.rows] = np.isnan(column.values[remark.rows])
+    text = arrow.choose(spoilt, arrow.from_strings(["spoilt by an event"])[0], column.text)
+    return replace(column, text=text, cells=np.where(spoilt, np.int8(Cell.NO_READING), column.cells))
 
 
 def _of_heats(remark: Remark, heats: Ints) -> Remark:

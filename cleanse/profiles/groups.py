@@ -13,6 +13,7 @@ from cleanse.tables.table import Column
 
 _FEWEST_COLUMNS = 3
 _MOST_DRIVERS = 20
+_ROUTINE_STOPS = 100  # enough to be learned as a way of operating
 _WORD = re.compile(r"\d+[#号號]?[炉爐]?|[㐀-鿿]|[^\s_㐀-鿿]+")
 
 
@@ -22,9 +23,9 @@ def infer_groups(columns: Mapping[str, Column], profile: Profile) -> dict[str, G
     grouped = {profile.find(name) for group in profile.groups.values() for name in group.columns}
     for label, names in _families(columns):
         if label not in profile.groups and grouped.isdisjoint(names):
-            running = _running_rule({name: columns[name] for name in names}, profile)
-            if running and len(groups) + len(profile.groups) < MOST_RULES:
-                groups[label] = Group(columns=tuple(names), running=running)
+            group = _as_group({name: columns[name] for name in names}, profile)
+            if group and len(groups) + len(profile.groups) < MOST_RULES:
+                groups[label] = group
                 grouped.update(names)
     return groups
 
@@ -56,7 +57,7 @@ def _labels(header: str) -> Iterator[str]:
         yield f"unit {last}" if last.isdigit() else last
 
 
-def _running_rule(columns: Mapping[str, Column], profile: Profile) -> str | None:
+def _as_group(columns: Mapping[str, Column], profile: Profile) -> Group | None:
     # Assays and temperatures go on being logged, or are carried forward, while a unit stands.
     natures = {name: nature(column, profile.columns[name].unit) for name, column in columns.items()}
     feeds = [name for name, sort in natures.items() if sort not in ("assay", "temperature")]
@@ -66,7 +67,7 @@ def _running_rule(columns: Mapping[str, Column], profile: Profile) -> str | None
     stopped = off.mean(axis=0) > 0.5
     if not _is_a_habit(stopped):
         return None
-    drives = (off[:, stopped].mean(axis=1) >= 0.8) & (off[:, ~stopped].mean(axis=1) <= 0.2)
+    drives = (off[:, stopped].mean(axis=1) >= 0.6) & (off[:, ~stopped].mean(axis=1) <= 0.2)
     drivers = [name for name, driving in zip(feeds, drives, strict=True) if driving][:_MOST_DRIVERS]
     if drives.mean() <= 0.5 or not _is_a_habit(off[drives].all(axis=0)):
         return None
@@ -74,7 +75,9 @@ def _running_rule(columns: Mapping[str, Column], profile: Profile) -> str | None
     if all(natures[name] == "unknown" and not (columns[name].values == 0).any() for name in drivers):
         return None
     rule = f"any({', '.join(map(quoted, drivers))})"
-    return rule if len(rule) <= LONGEST else None
+    zeros = np.logical_and.reduce([columns[name].values == 0 for name in drivers])
+    routine = bool(zeros.sum() >= max(_ROUTINE_STOPS, 0.15 * len(zeros)))
+    return Group(columns=tuple(columns), running=rule, keep_zeros=routine) if len(rule) <= LONGEST else None
 
 
 def _is_a_habit(stopped: np.ndarray) -> bool:

@@ -109,6 +109,7 @@ class Group(_Section):
 
     columns: Annotated[Names, Field(min_length=1)]
     running: Condition | None = None  # by default, some column is neither 0 nor blank
+    keep_zeros: bool = False  # it stops so often that its zeros can be learned, and count in totals
 
 
 class TableSpec(_Section):

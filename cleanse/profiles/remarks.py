@@ -1,4 +1,4 @@
-"""Notes on heats that change no verdict: missing readings, and readings copied from the heat before."""
+"""Notes on heats that change no verdict: missing readings, idle units, and copied readings."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -12,27 +12,23 @@ from cleanse.profiles.sheet import listed
 from cleanse.tables import arrow
 from cleanse.tables.table import Cell, Column
 
-_NAMED = 3  # blank columns in a remark
+_NAMED = 3  # columns or units in a remark
 _SHORTEST_BLOCK = 4  # columns
 
 
 def missing(columns: Mapping[str, Column], idle: Mapping[str, Mask], length: int) -> Iterator[Remark]:
     """One remark for each heat's blanks, and one for each cell that holds a placeholder or an error word."""
-    count, named = np.zeros(length, np.int64), np.zeros(length, np.int64)
-    base = len(columns) + 1
-    for place, (name, column) in enumerate(columns.items(), 1):
-        if not column.cells.any():
-            continue
-        cells = np.where(idle[name], Cell.VALUE, column.cells) if name in idle else column.cells
-        rows = np.flatnonzero(cells == Cell.BLANK)
-        count[rows] += 1
-        rows = rows[count[rows] <= _NAMED]
-        named[rows] = named[rows] * base + place
-        yield _placeholders(column, np.flatnonzero(cells == Cell.NO_READING))
-    headers = ["", *(column.name for column in columns.values())]
-    rows = np.flatnonzero(count)
-    patterns, inverse = np.unique(named[rows] * base + count[rows], return_inverse=True)
-    yield _worded(rows, [_blanks(pattern, headers) for pattern in patterns.tolist()], inverse)
+    blanks = {}
+    for name, column in columns.items():
+        if column.cells.any():
+            cells = np.where(idle[name], Cell.VALUE, column.cells) if name in idle else column.cells
+            blanks[column.name] = np.flatnonzero(cells == Cell.BLANK).astype(np.int32)
+            yield _placeholders(column, np.flatnonzero(cells == Cell.NO_READING))
+    yield _listing("no reading for", blanks, length)
+
+
+def stopped(groups: Mapping[str, Mask], length: int) -> Remark:
+    return _listing("idle:", {name: np.flatnonzero(rows) for name, rows in groups.items()}, length)
 
 
 def copied(columns: Sequence[tuple[str, Floats]], rows: Ints, earlier: Ints) -> Remark:
@@ -72,11 +68,23 @@ def _placeholders(column: Column, rows: Ints) -> Remark:
     )
 
 
-def _blanks(pattern: int, headers: list[str]) -> str:
-    """`pattern` has a digit for each named column, then one for the count."""
-    pattern, count = divmod(pattern, len(headers))
-    names: list[str] = []
+def _listing(opening: str, rows_of: Mapping[str, Ints], length: int) -> Remark:
+    """One clause for each heat, with the first few names that list it. Each wording is made only once."""
+    names = ["", *rows_of]
+    count, named = np.zeros((2, length), np.int64)  # `named` has a digit for each name, in base len(names)
+    for place, rows in enumerate(rows_of.values(), 1):
+        count[rows] += 1
+        shown = rows[count[rows] <= _NAMED]
+        named[shown] = named[shown] * len(names) + place
+    rows = np.flatnonzero(count)
+    patterns, inverse = np.unique(named[rows] * len(names) + count[rows], return_inverse=True)
+    return _worded(rows, [f"{opening} {_spelt(pattern, names)}" for pattern in patterns.tolist()], inverse)
+
+
+def _spelt(pattern: int, names: list[str]) -> str:
+    pattern, count = divmod(pattern, len(names))
+    shown = [f"{count - _NAMED} more"] if count > _NAMED else []
     while pattern:
-        pattern, place = divmod(pattern, len(headers))
-        names.insert(0, headers[place])
-    return f"no reading for {listed([*names, f'{count - _NAMED} more'] if count > _NAMED else names)}"
+        pattern, place = divmod(pattern, len(names))
+        shown.insert(0, names[place])
+    return listed(shown)

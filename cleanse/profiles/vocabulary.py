@@ -91,8 +91,8 @@ _RATE = Terms(
     "流量 压力 壓力 速度 电压 電壓 电流 電流 风压 風壓",
 )
 _ADDITION = Terms(
-    r"add added additions? additives? alloys? bulk wire flux lime dolomite dolime fluorspar coke ore reverts? "
-    r"coolant fesi femn simn fecr fev femo adicion добавк\w+ присадк\w+ известь проволока",
+    r"add added additions? additives? alloys? bulk wire flux lime dolomite dolime fluorspar coke ore "
+    r"reverts? coolant fesi femn simn fecr fev femo adicion добавк\w+ присадк\w+ известь проволока",
     "加入 添加 合金 石灰 熔剂 熔劑 冷料",
 )
 _AMOUNT = Terms(

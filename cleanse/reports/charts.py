@@ -94,6 +94,7 @@ def _layer(series: Series, style: str, across: Scale, up: Scale, joined: bool) -
         "name": series.name,
         "style": series.style or style,
         "joined": joined,
+        "few": len(points) <= 200,
         "path": _path(points, joined) if joined or series.dots else "",
         "marks": [] if series.dots else marks,
     }

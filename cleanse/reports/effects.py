@@ -12,17 +12,11 @@ from cleanse.tables.table import Column
 
 @dataclass(frozen=True)
 class Shift:
-    """A figure over all heats, and over the kept ones. NaN where there is no reading."""
+    """A figure over all heats and over the kept ones, and its change as a share. NaN where there is none."""
 
     before: float
     after: float
-
-    @property
-    def change(self) -> float:
-        """As a share of the figure before."""
-        if self.before == self.after:
-            return 0.0
-        return (self.after - self.before) / abs(self.before) if self.before else math.nan
+    change: float
 
 
 @dataclass(frozen=True)
@@ -34,24 +28,25 @@ class Effect:
 
 def cleaning_effects(heats: Heats, kept: Mask) -> tuple[Effect, ...]:
     """One effect per measured column, the one whose mean moved most first."""
-    effects = [
-        _effect(column, kept)
-        for column, use in zip(heats.columns, heats.uses, strict=True)
-        if use.role == "measurement" and column.convention.kind in ("number", "duration")
-    ]
+    with np.errstate(all="ignore"):
+        effects = [
+            _effect(column, kept)
+            for column, use in zip(heats.columns, heats.uses, strict=True)
+            if use.role == "measurement" and column.convention.kind in ("number", "duration")
+        ]
     return tuple(sorted(effects, key=lambda effect: -abs(np.nan_to_num(effect.mean.change))))
 
 
 def _effect(column: Column, kept: Mask) -> Effect:
     present = np.isfinite(column.values)
-    means, totals = zip(
-        *(_mean_and_total(column.values, rows) for rows in (present, present & kept)), strict=True
-    )
-    return Effect(column.name, Shift(*means), Shift(*totals))
+    values = np.where(present, column.values, 0)
+    totals = np.array([values.sum(), (values * kept).sum()])
+    means = totals / [np.count_nonzero(present), np.count_nonzero(present & kept)]
+    # Gains and losses that cancel, as in a stock's daily change, leave nothing to take a share of.
+    cancels = abs(totals[0]) < np.abs(values).sum() / 2
+    return Effect(column.name, _shift(means, cancels), _shift(totals, cancels))
 
 
-def _mean_and_total(values: Floats, rows: Mask) -> tuple[float, float]:
-    count = np.count_nonzero(rows)
-    with np.errstate(over="ignore", invalid="ignore"):
-        total = float(values.sum(where=rows))
-    return total / count if count else math.nan, total
+def _shift(figures: Floats, cancels: bool) -> Shift:
+    before, after = figures.tolist()
+    return Shift(before, after, math.nan if cancels else (after - before) / (abs(before) or 1))

@@ -23,7 +23,14 @@ def _environment() -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    formats = (wording.figure, wording.percent, wording.change, wording.counted, wording.one_line)
+    formats = (
+        wording.figure,
+        wording.score,
+        wording.percent,
+        wording.change,
+        wording.counted,
+        wording.one_line,
+    )
     environment.filters |= {format_.__name__: format_ for format_ in formats}
     environment.globals["version"] = __version__
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}

@@ -30,6 +30,6 @@ def _holds_reviews(path: Path) -> bool:
     from python_calamine import CalamineWorkbook
 
     with CalamineWorkbook.from_path(path) as workbook:
-        rows = workbook.get_sheet_by_name(SHEET).iter_rows()
+        rows = workbook.get_sheet_by_name(SHEET, load_merged_cells=False).iter_rows()
         place = next(rows).index("review")
         return any(row[place] != "" for row in rows)

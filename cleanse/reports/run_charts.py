@@ -10,8 +10,8 @@ from cleanse.arrays import Floats, Ints, Times
 from cleanse.detection.verdicts import Verdict
 from cleanse.reports.axes import Axis, round_numbers
 from cleanse.reports.charts import Rule, Series, scatter_chart
-from cleanse.reports.evidence import Examples
 from cleanse.reports.run import Run
+from cleanse.reports.similar import Examples
 from cleanse.reports.strings import texts_at
 from cleanse.reports.summary import Finding
 from cleanse.reports.wording import figure, one_line
@@ -69,9 +69,8 @@ def score_chart(drawn: Drawn) -> Markup | None:
     squeeze = _Squeeze.fit(scores[np.isfinite(scores)], limit)
     x, across = _along(drawn.run)
     series = drawn.series(x[drawn.rows], squeeze(scores))
-    return scatter_chart(
-        "Each heat's score", series, across, Axis("score", ticks=squeeze.ticks()), [Rule("limit", y=limit)]
-    )
+    up = Axis("score", ticks=squeeze.ticks())
+    return scatter_chart("Each heat's score", series, across, up, [Rule("", y=limit)])
 
 
 def map_chart(drawn: Drawn, examples: Examples) -> Markup | None:
@@ -114,16 +113,16 @@ class _Squeeze:
         return np.minimum(scores, self.limit) + height * np.log1p(excess / self.knee)
 
     def ticks(self) -> dict[float, str]:
-        """Round scores, less any that would crowd the one before."""
+        """The limit, and the round scores that crowd neither it nor each other."""
         powers = range(
             int(np.log10(self.below)) - 1, int(np.log10(abs(self.limit) + self.below + self.above)) + 1
         )
-        high = [factor * 10.0**power for power in powers for factor in (1, 3)]
-        ticks: dict[float, str] = {}
+        high = [factor * 10.0**power for power in powers for factor in (1, 2, 5)]
+        ticks = {self.limit: "limit"}
         for score in round_numbers(self.limit - self.below, self.limit, 4) + [
             s for s in high if s > self.limit
         ]:
-            if float(self(score)) - max(ticks, default=-np.inf) > self.below / 5:
+            if all(abs(self(score) - tick) > self.below / 6 for tick in ticks):
                 ticks[float(self(score))] = (
                     figure(score) if abs(score) < 1e5 else f"{score:.0e}".replace("+0", "")
                 )

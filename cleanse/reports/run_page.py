@@ -7,10 +7,11 @@ from typing import BinaryIO
 from markupsafe import Markup
 
 from cleanse.reports.charts import bar_chart
-from cleanse.reports.evidence import Examples, evidence
+from cleanse.reports.evidence import evidence
 from cleanse.reports.page import render
 from cleanse.reports.run import Run
 from cleanse.reports.run_charts import Drawn, map_chart, score_chart
+from cleanse.reports.similar import Examples
 from cleanse.reports.summary import Summary
 from cleanse.reports.wording import MEANINGS, one_line
 
@@ -20,7 +21,7 @@ MOST_BLAMED = 10
 
 
 def write_page(run: Run, summary: Summary, stream: BinaryIO) -> None:
-    examples = Examples.of(run)
+    examples = Examples.of(run.model)
     listed = MOST_LISTED
     while len(page := _page(summary, examples, listed)) > MOST_BYTES and listed > 50:
         listed //= 2
@@ -52,7 +53,7 @@ def _page(summary: Summary, examples: Examples, most: int) -> bytes:
 def _stages(summary: Summary) -> Counter[str]:
     stages: Counter[str] = Counter()
     for blamed in summary.blamed:
-        stages[blamed.stage or "whole heat"] += blamed.heats
+        stages[blamed.stage or "no stage"] += blamed.heats
     return stages if any(blamed.stage for blamed in summary.blamed) else Counter()
 
 

@@ -1,5 +1,6 @@
 """The one summary of a run, which every rendering draws on."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from cleanse.profiles.heats import ColumnUse
 from cleanse.reports.effects import Effect, cleaning_effects
 from cleanse.reports.run import Run
 from cleanse.reports.strings import texts_at
-from cleanse.reports.wording import counted, figure, percent
+from cleanse.reports.wording import counted, figure, listed, percent
 from cleanse.tables import arrow
 
 # In a list that is cut, a heat of each verdict takes up this much of its verdict's share.
@@ -121,6 +122,14 @@ class Summary:
 
     def columns(self, role: str) -> list[ColumnUse]:
         return [use for use in self.run.heats.uses if use.role == role]
+
+    @property
+    def left_out(self) -> list[str]:
+        """The columns that weren't used, as one sentence for each reason."""
+        headers = defaultdict(list)
+        for use in self.columns("ignored"):
+            headers[use.why].append(use.header)
+        return [f"Left out {listed(names)}{why and ': '}{why}." for why, names in headers.items()]
 
     def worst(self, limit: int) -> Ints:
         """At most `limit` flagged rows, in order. A flood of one verdict doesn't crowd out the others."""

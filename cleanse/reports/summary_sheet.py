@@ -69,10 +69,9 @@ def _tables(summary: Summary) -> Iterator[Row]:
 
 
 def _audit(summary: Summary) -> Iterator[Row]:
-    left_out = [f"Left out {use.header}: {use.why}" for use in summary.columns("ignored")]
-    if summary.notes or left_out:
+    if notes := (*summary.notes, *summary.left_out):
         yield from _section("How the input was read")
-        yield from ([(text, {})] for text in (*summary.notes, *left_out))
+        yield from ([(text, {})] for text in notes)
     yield from _section("For the record")
     yield from ([(label, {}), (fact, {})] for label, fact in summary.audit.items())
 

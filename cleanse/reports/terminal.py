@@ -1,6 +1,5 @@
 """The short summary on the terminal."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,11 +11,10 @@ from rich.text import Text
 from cleanse.detection.verdicts import Verdict
 from cleanse.reports.outputs import split_paths
 from cleanse.reports.summary import Summary
-from cleanse.reports.wording import MEANINGS, change, counted, one_line
+from cleanse.reports.wording import MEANINGS, change, counted, listed, one_line
 
 WORST = 8
 NOTES = 8
-NAMES = 6
 STYLES = {
     Verdict.invalid: "bold red",
     Verdict.outlier: "bold yellow",
@@ -65,7 +63,7 @@ def _worst(console: Console, summary: Summary) -> None:
         [
             (one_line(f.heat, 32), "bold"),
             (f.verdict.name, STYLES[f.verdict]),
-            (one_line(f.reason or "", 300), ""),
+            (one_line(f.reason or "", 240), ""),
         ]
         for f in findings
     ]
@@ -86,18 +84,9 @@ def _columns(summary: Summary) -> Iterator[str]:
     used = [counted(len(summary.columns("measurement")), "measurement")]
     for role in ("id", "time", "context"):
         if headers := [use.header for use in summary.columns(role)]:
-            used.append(f"{role}: {_names(headers)}")
+            used.append(f"{role}: {listed(headers)}")
     yield f"Used {'; '.join(used)}."
-    left_out = defaultdict(list)
-    for use in summary.columns("ignored"):
-        left_out[use.why].append(use.header)
-    for why, headers in list(left_out.items())[:NOTES]:
-        yield f"Left out {_names(headers)}: {why}."
-
-
-def _names(names: list[str]) -> str:
-    shown = ", ".join(one_line(name, 40) for name in names[:NAMES])
-    return shown if len(names) <= NAMES else f"{shown} and {len(names) - NAMES:,} more"
+    yield from summary.left_out[:NOTES]
 
 
 def _cleaning(summary: Summary) -> Iterator[str]:

@@ -27,6 +27,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(names: list[str], most: int = 12) -> str:
+    shown = ", ".join(one_line(name, 60) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
 def figure(value: float, digits: int = 4) -> str:
     """A number for a table: `digits` significant ones or all the whole ones; blank if there is none."""
     if not math.isfinite(value):
@@ -38,6 +43,11 @@ def figure(value: float, digits: int = 4) -> str:
     decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
     text = f"{value:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def score(value: float) -> str:
+    """Two decimals, so that a column of scores lines up."""
+    return f"{value:z.2f}" if 0.005 <= abs(value) < 1000 else figure(value, 2)
 
 
 def percent(share: float) -> str:

@@ -89,7 +89,7 @@ def select(connection: sqlite3.Connection, where: str, *parameters: object) -> E
 
 def stacked(tables: Sequence[pa.Table]) -> pa.Table:
     """One table with every column. A column that is of two types, in two of them, becomes text."""
-    types = defaultdict(set)
+    types: dict[str, set[pa.DataType]] = defaultdict(set)
     for table in tables:
         for field, column in zip(table.schema, table.columns, strict=True):
             types[field.name] |= {field.type} if column.null_count < len(column) else set()

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cleanse.errors import CleanseError
+from cleanse.tables.read import is_table_file
 
 WAIT_SECONDS = 600
 
@@ -14,6 +15,8 @@ def locked(model_path: Path) -> Iterator[None]:
     """Wait for other runs on this model. The system frees the lock of a run that dies."""
     from filelock import FileLock, Timeout  # plain `flag` takes no lock, and shouldn't pay for the import
 
+    if model_path.is_dir() or is_table_file(model_path):
+        raise CleanseError(f"{model_path} is a folder or a table, not a model. Choose another --model.")
     lock = FileLock(model_path.with_name(f"{model_path.name}.lock"), timeout=WAIT_SECONDS)
     try:
         lock.acquire()

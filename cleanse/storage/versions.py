@@ -9,15 +9,12 @@ from cleanse.detection.model import Model
 from cleanse.errors import CleanseError
 from cleanse.files import replacing
 from cleanse.storage.model_file import NewerFormatError, load_model, save_model
-from cleanse.tables.read import is_table_file
 
 KEPT = 10
 
 
 def numbered(model: Model, path: Path) -> Model:
     """`model`, as the version after the one at `path`; or as the same version, if it is the same model."""
-    if path.is_dir() or (path.exists() and is_table_file(path)):
-        raise CleanseError(f"{path} is not a model, and saving one would replace it. Choose another --model.")
     try:
         current = load_model(path)
     except NewerFormatError:

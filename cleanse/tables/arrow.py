@@ -5,6 +5,7 @@ So does any compute function that is handed a Python or numpy value. These don't
 """
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from cleanse.arrays import Ints, Mask
 
-Strings = pa.Array | pa.ChunkedArray
+Strings: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def from_strings(texts: Sequence[str | None]) -> pa.Array:

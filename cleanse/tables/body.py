@@ -20,7 +20,8 @@ TOTAL, REPEAT, NOTE = "a total or an average", "a repeated header", "a note"
 
 _SUMS = r"(?:sub-?|grand )?tota(?:l|ls|les|le|ux)|sum|summe|suma|soma|gesamt|итого|всего|сумма"
 _STATISTICS = (
-    r"average|avg|mean|median|min(?:imum)?|max(?:imum)?|std\.? ?(?:dev)?|st\.? ?dev|standard deviation|count|target"
+    r"average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|target"
+    r"|std\.? ?(?:dev)?|st\.? ?dev|standard deviation"
     r"|promedio|m[eé]dia|moyenne|mittelwert|durchschnitt|m[ií]nimo|m[aá]ximo|среднее|минимум|максимум"
 )
 _CHINESE = r"[合总總小累共]\s*[计計]|总和|平\s*均|均值|最[大小]值|标准差"
@@ -126,7 +127,7 @@ class _Body:
             yield int(place), NOTE
 
     def check_one_table(self, heats: Ints, skipped: dict[int, str]) -> None:
-        """Refuse a second header with other columns, since its rows would be read under the wrong names."""
+        """Refuse a second header with other columns: its rows would be read under the wrong names."""
         places = self.rows[
             ~self.has_reading & (self.rows < heats.max(initial=0)) & (self.filled[self.rows] > 1)
         ]
@@ -147,16 +148,9 @@ class _Body:
                 found[left] = arrow.filled(text) if is_plain(text) else arrow.matches(text, _READING)
         # A tag such as 21TI1001 or a name such as 1# blast starts like a reading.
         for row in self.header.above:
-            at = next(
-                (
-                    at
-                    for at in self.readings
-                    if look(row[at]) != "blank" and re.match(r"\W*\d", row[at] or "")
-                ),
-                None,
-            )
-            if at is not None:
-                found[self._copies(row, at)] = False
+            numeric = [at for at in self.readings if re.match(r"\W*\d", row[at] or "")]
+            if numeric:
+                found[self._copies(row, numeric[0])] = False
         return found
 
     def _copies(self, row: Row, at: int) -> Ints:

@@ -22,7 +22,7 @@ from cleanse.tables.shapes import Shape, shapes_of
 from cleanse.tables.table import Cell, Column, Convention, Kind, text_column
 from cleanse.tables.words import is_missing
 
-_SAMPLE = 400  # the cells, spread over a column, that decide its kind
+_SAMPLE = 200  # the cells, spread over a column, that decide its kind
 _MARK_SAMPLE = 20  # the cells of each column that show the file's decimal mark
 _WORTH_THREADS = 50_000  # rows
 
@@ -41,7 +41,7 @@ class Draft:
 class _Habits:
     """What the file as a whole shows."""
 
-    marks: frozenset[Mark]  # the decimal marks in clear use
+    marks: tuple[Mark, ...]  # the decimal marks in clear use, the commoner first
     separator: str | None
     date_order: Order | None = None
 
@@ -104,11 +104,11 @@ def _typed_marks(raw: RawColumn) -> Counter[Mark]:
     return clear_marks(_sample(raw.text, arrow.filled(raw.text) & ~_is_stored(raw), _MARK_SAMPLE))
 
 
-def _marks_in_use(drafts: Sequence[Draft]) -> frozenset[Mark]:
+def _marks_in_use(drafts: Sequence[Draft]) -> tuple[Mark, ...]:
     parsed = [draft for draft in drafts if not (draft.known and draft.known.kind == "text")]
     counts = sum((_typed_marks(draft.raw) for draft in parsed), Counter())
     # One slip of the hand is not the file's habit.
-    return frozenset(mark for mark, count in counts.items() if count > 0.1 * counts.total())
+    return tuple(mark for mark, count in counts.most_common() if count > 0.1 * counts.total())
 
 
 def _parse(draft: Draft, habits: _Habits) -> _Parsed:
@@ -128,14 +128,18 @@ def _may_be_dates(draft: Draft) -> bool:
 def _assumed_mark(draft: Draft, habits: _Habits) -> Mark | None:
     """The decimal mark of a column that doesn't show its own: the file's, or else the history's."""
     if len(habits.marks) == 1:
-        return next(iter(habits.marks))
+        return habits.marks[0]
     return draft.known.decimal if draft.known else None
+
+
+def _suggests_commas(habits: _Habits) -> bool:
+    return habits.separator == ";" or "," in habits.marks
 
 
 def _plain_column(draft: Draft, habits: _Habits) -> _Parsed | None:
     """The quick way, for a column of nothing but numbers with decimal points."""
     text, assumed = draft.raw.text, _assumed_mark(draft, habits)
-    in_doubt = assumed == "," or (assumed is None and habits.separator == ";")
+    in_doubt = assumed == "," or (assumed is None and _suggests_commas(habits))
     if in_doubt or _may_be_dates(draft) or text.null_count == len(text):
         return None
     values = plain_numbers(text)
@@ -167,8 +171,8 @@ def _written_column(draft: Draft, habits: _Habits) -> _Parsed:
 
 def _number_column(draft: Draft, habits: _Habits, shapes: list[Shape], kind: Kind) -> _Parsed:
     text, assumed = draft.raw.text, _assumed_mark(draft, habits)
-    # A file of nothing but `1,234` and `56` between commas is no place for decimal commas.
-    fallback: Mark | None = "." if habits.separator == "," and not habits.marks else None
+    # Where commas part the cells and nothing else shows a mark, `"1,234"` is a thousand.
+    fallback: Mark | None = habits.marks[0] if habits.marks else "." if habits.separator == "," else None
     numbers = parse_numbers(shapes, _is_stored(draft.raw), assumed or fallback, draft.unit)
     values = numbers.values
     if kind == "duration":
@@ -180,7 +184,7 @@ def _number_column(draft: Draft, habits: _Habits, shapes: list[Shape], kind: Kin
     note = None
     if numbers.doubtful is not None and not assumed:
         typed, value = text[numbers.doubtful].as_py(), values[numbers.doubtful]
-        if "," in typed or habits.separator == ";":
+        if "," in typed or _suggests_commas(habits):
             note = f"Nothing shows the decimal mark of '{draft.name}': {typed} was read as {value:.15g}."
     return _Parsed(Column(draft.name, text, values, cells, convention), note)
 

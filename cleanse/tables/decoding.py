@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import chardetng_py
+import numpy as np
 import webencodings
 
 from cleanse.errors import CleanseError
@@ -14,15 +15,15 @@ _BLOCK = 2**20
 _SAMPLE = 2**16  # detection is slow, so it sees only this many bytes
 
 
-def read_utf8(path: Path, encoding: str | None) -> tuple[bytearray, str]:
-    """The file's text as UTF-8, and the name of the encoding that it was in."""
+def read_utf8(path: Path, encoding: str | None) -> tuple[bytearray, str, int]:
+    """The file's text as UTF-8, the name of the encoding that it was in, and its count of lines."""
     label = _named(encoding) if encoding else chardetng_py.detect(_sample(path), allow_utf8=True)
     data, lines = bytearray(), 0
     try:
-        pieces, used = webencodings.iter_decode(_blocks(path), label, errors="strict")
-        for piece in pieces:
-            data += piece.encode()
-            lines += piece.count("\n") or piece.count("\r")
+        decoder = webencodings.IncrementalDecoder(label, errors="strict")
+        for block in _as_utf8(_blocks(path), decoder):
+            data += block
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) or block.count(b"\r")
             limits.check(lines, limits.MAX_ROWS, "rows")
     except (UnicodeError, LookupError) as error:
         raise CleanseError(
@@ -34,12 +35,22 @@ def read_utf8(path: Path, encoding: str | None) -> tuple[bytearray, str]:
             "it holds zero bytes, so it is damaged or is not a text table. "
             "Copy it again or, if it is UTF-16, pass --encoding utf-16le."
         )
-    return data, used.name
+    return data, decoder.encoding.name, lines
+
+
+def _as_utf8(blocks: Iterator[bytes], decoder: webencodings.IncrementalDecoder) -> Iterator[bytes]:
+    keeps_ascii = False
+    for block in blocks:
+        yield block if keeps_ascii and block.isascii() else decoder.decode(block).encode()
+        # After a whole line, ASCII is its own UTF-8 in these encodings, so it needs no slow decoding.
+        name = decoder.encoding.codec_info.name if decoder.encoding else ""
+        keeps_ascii = block.endswith(b"\n") and name.startswith(("utf-8", "gb", "big5", "cp9", "cp125"))
+    yield decoder.decode(b"", final=True).encode()
 
 
 def _named(encoding: str) -> webencodings.Encoding:
     try:
-        b"".decode(encoding) or "".encode(encoding)  # refuses codecs that are not for text, such as zip
+        "a".encode(encoding)  # refuses codecs that are not for text, such as zip
         return webencodings.Encoding(encoding, codecs.lookup(encoding))
     except (LookupError, ValueError) as error:
         raise CleanseError(

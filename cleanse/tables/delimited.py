@@ -29,14 +29,14 @@ _BLOCK = 2**23
 
 def read_delimited(path: Path, encoding: str | None) -> Grid:
     """Every line of the file as a row of text."""
-    data, encoding = read_utf8(path, encoding)
+    data, encoding, lines = read_utf8(path, encoding)
     declared = _DECLARED.match(data)
     start = declared.end() if declared else 0
     head = data[start : start + _HEAD_BYTES].decode(errors="ignore")
     _check_is_table(head)
     separator = declared[1].decode() if declared else _separator(head)
     width = _usual_width(_head_rows(head, separator))
-    limits.check_size(_most_rows(data, width), width)
+    limits.check_size(lines, width)
     ended = data[-80:].rstrip(b" \x1a").endswith((b"\n", b"\r"))
     data += b"" if ended else b"\n"
     columns, ragged = _parse(pa.py_buffer(data)[start:], separator, width, quoted=b'"' in data)
@@ -54,11 +54,6 @@ def _check_is_table(head: str) -> None:
         raise NoTable("it is empty. Export it again.")
     if re.match(r"\s*(?:<[!?]|<html|<table|%PDF|[{\[]\s*[\"{])", head, re.IGNORECASE):
         raise CleanseError("it holds HTML, XML, JSON or PDF, not a table. Save it as CSV or XLSX.")
-
-
-def _most_rows(data: bytearray, width: int) -> int:
-    """The line count, or 0 where there can't be too many cells."""
-    return data.count(b"\n") if width * limits.MAX_ROWS > limits.MAX_CELLS else 0
 
 
 def _head_rows(head: str, separator: str) -> list[list[str]]:

@@ -19,11 +19,13 @@ _WORDS = re.compile(
     r"(?: ?(?P<s>[0-9]{1,2}) ?[sс秒])?",
     re.IGNORECASE,
 )
+# ISO 8601, in which calamine hands over an ODS duration of a day or more.
+_ISO = re.compile(r"(?P<sign>-)?PT(?P<h>[0-9]{1,5})H(?P<m>[0-9]{1,2})M(?P<s>[0-9]{1,2})(?:\.[0-9]+)?S")
 
 
 def duration_form(text: str) -> re.Match[str] | None:
     """The parts of `text`, if it is a duration or a time of day."""
-    return _CLOCK.fullmatch(text) or _WORDS.fullmatch(text)
+    return _CLOCK.fullmatch(text) or _WORDS.fullmatch(text) or _ISO.fullmatch(text)
 
 
 def parse_durations(shapes: list[Shape], length: int, unit: str | None) -> Floats:

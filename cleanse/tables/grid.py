@@ -55,7 +55,7 @@ class Grid:
 
 
 def tidy(text: Strings) -> Strings:
-    """Cells without their padding or the guards that keep a spreadsheet from changing them. Blanks are null."""
+    """Cells without padding, or the guards that keep a spreadsheet from changing them. Blanks are null."""
     parts = [_tidy(chunk) for chunk in arrow.chunks(text)]
     return parts[0] if len(parts) == 1 else arrow.joined(parts)
 
@@ -79,6 +79,6 @@ def _tidy(text: Strings) -> Strings:
     if b'"' in content:  # ="0071", or a quoted cell after a space
         text = pc.replace_substring_regex(text, r'^(?:=| +)"([^"]*)" *$', r"\1")
     if b"'" in content:  # '=A1, as cleanse and others defuse a formula
-        text = pc.replace_substring_regex(text, r"^'(\s*[-=+@＝＋－＠]|[\t\r\n])", r"\1")
+        text = pc.replace_substring_regex(text, r"^'('*(?:\s*[-=+@]|[\t\r]))", r"\1")
     text = pc.utf8_trim(text, _PADDING)
     return arrow.choose(np.diff(arrow.string_bytes(text)[1]) == 0, None, text)

@@ -80,7 +80,9 @@ class _Head:
         looks = np.array([[roles[look(cell)] for cell in row] for row in self.rows])
         self.filled, self.labels, self.values = looks > 0, looks == 2, looks == 3
         under_a_value = self.values.cumsum(axis=0) > 0
-        self.valued = self.values.sum(axis=0) >= np.maximum((self.labels & under_a_value).sum(axis=0), 1)
+        self.valued: np.ndarray = self.values.sum(axis=0) >= np.maximum(
+            (self.labels & under_a_value).sum(axis=0), 1
+        )
         self.width = self.filled.sum(axis=1).max()
 
     def main_row(self) -> int:
@@ -104,9 +106,11 @@ class _Head:
                 self._counts_up(row) and self.rows[row][0] == "1" and self.values[row].sum() == self.width > 3
             )
         labels = self.labels[row]
-        if not labels.any() or self.rows[row] == self.rows[first] or self._has_key(row):
+        if not labels.any():  # dashes for no unit, or a line under the names
+            return not "".join(filter(None, self.rows[row])).strip("-–—=_")
+        if self.rows[row] == self.rows[first] or self._has_key(row):
             return False
-        unnamed = ~self.filled[first:row].any(axis=0)
+        unnamed: np.ndarray = ~self.filled[first:row].any(axis=0)
         covers = 2 * (labels & self.valued).sum() > self.valued.sum() > 0
         return bool(
             covers or self._is_units(row) or (labels & unnamed & self.valued).any() or unnamed[labels].all()
@@ -116,11 +120,11 @@ class _Head:
         """Whether `row` belongs to the header under it, and is not a title."""
         at = np.flatnonzero(self.filled[row])
         touches = self.places[row] + 1 == self.places[row + 1] or self._is_units(row + 1)
-        named = self.filled[row + 1 : last + 1].any(axis=0)
+        named: np.ndarray = self.filled[row + 1 : last + 1].any(axis=0)
         if not touches or any(cell and cell.endswith((":", "：")) for cell in self.rows[row]):
             return False
         starts_inside = at[0] > named.argmax()
-        repeats = _has_repeats(self.rows[row + 1])
+        repeats = any(_has_repeats(self.rows[at]) for at in range(row + 1, last + 1) if not self._is_units(at))
         if self.values[row].any():
             return bool(starts_inside and repeats and len(at) > 1)
         names_alone = (~named[at] & self.filled[last + 1 :, at].any(axis=0)).any()
@@ -134,10 +138,7 @@ class _Head:
     def names_and_units(
         self, rows: range, known: Container[str]
     ) -> tuple[list[str | None], list[str | None]]:
-        block = [
-            row for row in rows if row == rows[0] or not (self.values[row].any() and self._counts_up(row))
-        ]
-        block = block if len(block) > 1 or self.width > 3 or len(rows) == 1 else list(rows)
+        block = [row for row in rows if row == rows[0] or self.labels[row].any()]
         units_row = next(
             (row for row in block[1:] if self._is_units(row) and self._has_names(block, row)), None
         )
@@ -179,7 +180,9 @@ class _Head:
     def _implied_spans(self, row: int, block: list[int]) -> list[tuple[int, int]]:
         """Each label reaches to the next one, or to the end of the names that its neighbour has too."""
         below = self.rows[block[block.index(row) + 1]]
-        stops = self.filled[block[: block.index(row) + 1]].any(axis=0) | ~self.filled[block].any(axis=0)
+        stops: np.ndarray = self.filled[block[: block.index(row) + 1]].any(axis=0) | ~self.filled[block].any(
+            axis=0
+        )
         spans: list[tuple[int, int]] = []
         for start in np.flatnonzero(self.filled[row]):
             later = np.flatnonzero(stops[start + 1 :])
@@ -188,7 +191,7 @@ class _Head:
             if len(previous) > 1 and below[start : start + len(previous)] == previous:
                 end = min(end, start + len(previous))
             if below[start]:
-                spans.append((start, end))
+                spans.append((int(start), int(end)))
         return spans
 
     def _is_units(self, row: int) -> bool:
@@ -197,11 +200,11 @@ class _Head:
             for cell, counts in zip(self.rows[row], self.labels[row] & self.valued, strict=True)
             if counts
         ]
-        cells = [cell for cell in cells if cell and not is_element(cell)]
+        said = [cell for cell in cells if cell and not is_element(cell)]
         units = [
-            cell for cell in cells if cell[0] in _BRACKETS or is_unit(cell) or _DATE_FORMAT.fullmatch(cell)
+            cell for cell in said if cell[0] in _BRACKETS or is_unit(cell) or _DATE_FORMAT.fullmatch(cell)
         ]
-        return 2 * len(units) >= len(cells) > 0
+        return 2 * len(units) >= len(said) > 0
 
     def _is_tags(self, row: int) -> bool:
         cells = [cell for cell, valued in zip(self.rows[row], self.valued, strict=True) if cell and valued]

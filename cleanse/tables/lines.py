@@ -37,8 +37,9 @@ def _check_long(grid: Grid, heats: Ints, width: int) -> None:
     for column in grid.columns[width:]:
         if len(long := heats[arrow.filled(column.text)[heats]]):
             raise CleanseError(
-                f"there are more cells than the header's {width} in {row_list(long + 1)}, so values may be in "
-                f"the wrong columns. Put quotes around any cell that holds {grid.separator!r}, or name the extra column."
+                f"there are more cells than the header's {width} in {row_list(long + 1)}, "
+                "so values may be in the wrong columns. "
+                f"Put quotes around any cell that holds {grid.separator!r}, or name the extra column."
             )
 
 

@@ -10,7 +10,8 @@ _BRACKETED = re.compile(r"(.*\S)\s*[(\[（【]([^()\[\]（）【】]{1,20})[)\]�
 _TRAILING = re.compile(r"(.*?\S)\s*[,，/]\s*(\S{1,20})", re.DOTALL)
 
 _SIMPLE_UNIT = (
-    r"[kmµμ]?g|[kmd]?t|tons?|tonnes?|tm[sh]?|tf|lbs?|oz|[°º˚o]?[cfс]|k|deg ?[cf]?|%|‰|(?:wt|vol|mass)\.? ?%|pct"
+    r"[kmµμ]?g|[kmd]?t|tons?|tonnes?|tm[sh]?|tf|lbs?|oz"
+    r"|[°º˚o]?[cfс]|k|deg ?[cf]?|%|‰|(?:wt|vol|mass)\.? ?%|pct"
     r"|pp[mb]|s|secs?|mins?|minutes?|h|hrs?|hours?|d|days?|[kmcµμ]?m|[nk]{0,2}m\^?[23]|sm3|scfm?|m?l|[kmh]?pa"
     r"|m?bar[ga]?|psi[ga]?|atm|mm ?h2o|mm ?hg|[kmg]?wh?|[km]?va?r?|[km]?a|[kmg]?j|[kmg]?cal|hz|rpm|tp[hd]|pcs"
     r"|(?:hh?:)?mm(?::ss)?|[км]?г|т|тн|тонн|с|сек|мин|ч|час|сут|[мс]?м|н?м3|л|[км]?па|атм|бар|шт|[км]?[ав]"
@@ -30,7 +31,7 @@ _SAME_UNITS = (
 
 @lru_cache(maxsize=8192)
 def fold(name: str) -> str:
-    """The form in which names are compared: `Slag Cu`, ` SLAG-CU ` and `ｓｌａｇ＿ｃｕ` all give `slag_cu`."""
+    """The form in which names are compared: `Slag Cu` and `ｓｌａｇ－ｃｕ` both give `slag_cu`."""
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name)).casefold().strip()
     return _SEPARATORS.sub("_", plain).strip("_") or plain
 

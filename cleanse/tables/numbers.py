@@ -24,12 +24,15 @@ _NUMBER = re.compile(
     rf"(?P<body>[0-9]+(?:(?:[.,]|{_GAP})[0-9]+)*[.,]?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
     r"(?(open)\)|(?P<minus>-)?)(?P<space>\s*)(?P<unit>[^\s0-9.,].{0,19})?"
 )
+_GROUPED = "[0-9]{{1,3}}(?:(?:{}|[{}])[0-9]{{3}})+"
+_LAKHS = "[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3}"
 _WRITTEN_WITH: dict[Mark, re.Pattern[str]] = {
-    mark: re.compile(rf"(?:[0-9]*|[0-9]{{1,3}}(?:(?:{_GAP}|[{other}])[0-9]{{3}})+{lakh})(?:[{mark}][0-9]*)?")
-    for mark, other, lakh in ((".", ",", r"|[0-9]{1,2}(?:,[0-9]{2})+,[0-9]{3}"), (",", ".", ""))
+    ".": re.compile(rf"(?:[0-9]*|{_GROUPED.format(_GAP, ',')}|{_LAKHS})(?:\.[0-9]*)?"),
+    ",": re.compile(rf"(?:[0-9]*|{_GROUPED.format(_GAP, '.')})(?:,[0-9]*)?"),
 }
 _NOT_DETECTED = re.compile(
-    r"n\.? ?d\.?|n/d|<? ?(?:b?dl|b?lo[dq]|mdl)|not detected|traces?|tr\.?|未检出|未檢出|痕量|н\.?о\.?|н/о|следы",
+    r"n\.? ?d\.?|n/d|<? ?(?:b?dl|b?lo[dq]|mdl)|not detected|traces?|tr\.?"
+    r"|未检出|未檢出|痕量|н\.?о\.?|н/о|следы",
     re.IGNORECASE,
 )
 # A mark that can't be a thousands mark: it has no lone group of three after it, or 0 or four digits before.
@@ -69,7 +72,7 @@ class Numbers:
 
 
 def number_form(text: str, unit: str | None = None) -> Form | None:
-    """How `text` is written, if it is a number. `unit` is the column's, which may be one that is not listed."""
+    """How `text` is written, if a number. `unit` is the column's own, which need not be a listed one."""
     found = _NUMBER.fullmatch(text) if len(text) < 80 else None
     if not found or (found["unit"] and not _is_suffix(found, unit)):
         return None

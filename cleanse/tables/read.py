@@ -51,7 +51,8 @@ def _placed(place: str) -> Iterator[None]:
         raise _PlacedError(f"Can't read {place}: {error}") from error
     except OSError as error:
         raise _PlacedError(
-            f"Can't read {place}: {error.strerror or error}. Check the path, and that no other program has it locked."
+            f"Can't read {place}: {error.strerror or error}. "
+            "Check the path, and that no other program has it locked."
         ) from error
 
 

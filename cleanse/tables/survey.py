@@ -32,8 +32,8 @@ class Survey:
         area = self.rows * self.columns
         if area > limits.MAX_SPARSE_CELLS and self.filled < limits.MIN_FILLED_SHARE * area:
             raise CleanseError(
-                f"its cells reach row {self.rows:,} and column {column_letters(self.columns - 1)}, but nearly all "
-                "are empty. Delete the stray cells far from the data (Ctrl+End finds them), and save it again."
+                f"its cells reach row {self.rows:,} and column {column_letters(self.columns - 1)}, "
+                "but nearly all are empty. Delete the stray cells far from the data (Ctrl+End finds them)."
             )
         limits.check_size(self.rows, self.columns)
 

@@ -55,13 +55,13 @@ class Column:
         return Column(self.name, arrow.take(self.text, rows), values, cells, self.convention)
 
     def clean_text(self) -> Strings:
-        """The cells for a clean table: plain numbers, ISO dates, text as typed, null where there is no value."""
+        """For a clean table: plain numbers, ISO dates, text as typed, and null where there is no value."""
         absent = (self.cells != Cell.VALUE) & (self.cells != Cell.CENSORED)
         if self.convention.kind == "text":
             return arrow.choose(absent, None, self.text)
         if self.convention.kind == "number" and self.convention.decimal != ",":
             typed = arrow.choose(absent & (self.cells != Cell.BLANK), None, self.text)
-            if typed.null_count == (absent | np.isnan(self.values)).sum() == absent.sum() and is_plain(typed):
+            if typed.null_count == absent.sum() and is_plain(typed) and not _signs_trail(typed):
                 return typed
         return arrow.choose(absent, None, plain_text(self.values))
 
@@ -120,6 +120,14 @@ def no_values(length: int) -> np.ndarray:
 
 
 _WRITTEN = (Cell.VALUE, Cell.CENSORED, Cell.UNREADABLE)
+
+
+def _signs_trail(text: Strings) -> bool:
+    """Whether a number is written `12.5-`, as SAP does."""
+    return any(
+        len(data) and (data[np.maximum(bounds[1:], 1) - 1] == ord("-")).any()
+        for data, bounds in map(arrow.string_bytes, arrow.chunks(text))
+    )
 
 
 def _nothing(values: np.ndarray) -> object:

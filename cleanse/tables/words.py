@@ -7,16 +7,19 @@ from cleanse.tables.arrow import Strings, matches
 
 # These mean "nothing" in any column.
 _NOTHING = (
-    r"null|\(null\)|<null>|\\n|nan|nat|<na>|n/a|n\.a\.?|[-‐‑‒–—―−－/\\?*.…_]+|#+|#[^\s0-9]+[!?]|#\S+/0!|#n/[adv]|#nv"
-    r"|#н/д|#getting_data|err:[0-9]+|scan timeout|scan off|no good data.*|\[-[0-9]+\].*|no data|no result|no sample"
+    r"null|\(null\)|<null>|\\n|nan|nat|<na>|n/a|n\.a\.?|[-‐‑‒–—―−－/\\?*.…_]+|#+|#[^\s0-9]+[!?]"
+    r"|#\S+/0!|#n/[adv]|#nv|#н/д|#getting_data|err:[0-9]+"
+    r"|scan timeout|scan off|no good data.*|\[-[0-9]+\].*|no data|no result|no sample"
     r"|bad input|bad data|bad total|i/o timeout|comm fail|calc failed|calc off|pt created|not connect(?:ed)?"
-    r"|intf shut|arc off-line|out of serv(?:ice)?|tag not found|нет данных|н/д|sin datos?|s/[di]|k\.a\.|无数据|無數據"
+    r"|intf shut|arc off-line|out of serv(?:ice)?|tag not found"
+    r"|нет данных|н/д|sin datos?|s/[di]|k\.a\.|无数据|無數據"
 )
 # These could be an id, a grade or a remark, so they mean "nothing" only among numbers and dates.
 _NO_NUMBER = (
     r"na|none|nil|missing|empty|blank|unknown|error|err|bad|fail(?:ed)?|fault|invalid|timeout|shutdown|configure"
     r"|offline|off|over range|under range|overflow|pending|tb[ad]|n/[mrs]|n\.?[ms]\.?|no reading|no value|x+"
-    r"|not (?:measured|available|sampled|analy[sz]ed|recorded)|[-+]?inf(?:inity)?|нет|无|無|空|缺|缺失|未测|未測|未化验"
+    r"|not (?:measured|available|sampled|analy[sz]ed|recorded)|[-+]?inf(?:inity)?"
+    r"|нет|无|無|空|缺|缺失|未测|未測|未化验"
 )
 _MISSING = re.compile(f"{_NOTHING}|{_NO_NUMBER}", re.IGNORECASE)
 

@@ -86,5 +86,6 @@ def _explained() -> Iterator[None]:
         if isinstance(error, PasswordError) or "encrypted" in str(error):
             raise CleanseError(_ENCRYPTED) from error
         raise CleanseError(
-            "it is damaged, cut short or not a workbook. Copy it again, or open it in a spreadsheet and save it."
+            "it is damaged, cut short or not a workbook. "
+            "Copy it again, or open it in a spreadsheet and save it."
         ) from error

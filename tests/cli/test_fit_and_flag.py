@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.plant import document, heats, read, run, save, with_cell
+from tests.plant import document, heats, read, run, save, typical, with_cell
 
 CSV = ("--format", "csv")
 
@@ -52,13 +52,13 @@ def test_a_heat_scores_the_same_alone_in_a_batch_and_reordered(fitted):
 
 def test_ids_come_out_as_typed(fitted):
     ids = ["0071", "71", "24E03", "NA", "12345678901234567"]
-    flags(heats(5, 301).assign(heat=ids))
+    flags(typical(5).assign(heat=ids))
     assert pd.read_csv("reports/batch.flags.csv", dtype=str, keep_default_na=False)["heat"].tolist() == ids
 
 
 def test_each_verdict(empty_folder):
     run("fit", save(heats(300), "history.csv"), *CSV, "--normal", "assay <= 4.4")
-    batch = heats(6, 301).assign(assay=[4, 4, 4.6, None, 46, 4])
+    batch = typical(6).assign(assay=[4, 4, 4.6, None, 46, 4])
     batch = with_cell(batch.astype({"air": object}), "0302", "air", "18O000")
     batch.loc[5, "feed (t)":] = None
     found = flags(batch, "--keep", "normal,off_spec")
@@ -79,7 +79,7 @@ def test_a_furnace_that_was_never_seen_is_reported(empty_folder):
     history = heats(300).assign(furnace=["A", "B"] * 150)
     history["heat_c"] += np.tile([0, 80], 150)
     run("fit", save(history, "history.csv"), *CSV)
-    found = flags(heats(3, 301).assign(furnace=["A", "B", "C"]))
+    found = flags(typical(3).assign(furnace=["A", "B", "C"]))
     assert found["verdict"].tolist() == ["normal", "outlier", "incomplete"]
     assert "furnace C was never seen" in found["reason"]["0303"]
 
@@ -104,7 +104,7 @@ def test_the_papers_methods(empty_folder, method):
     ids=["no model", "damaged model", "missing column", "empty file", "no file"],
 )
 def test_a_job_that_cannot_be_done_says_why(fitted, spoil, message):
-    save(heats(5, 301), "batch.csv")
+    save(typical(5), "batch.csv")
     spoil()
     assert message in run("flag", "batch.csv", code=1).stderr
     failed = document("flag", "batch.csv", code=1)
@@ -142,19 +142,19 @@ def test_wrong_usage(fitted, words):
 
 
 def test_inputs_that_share_a_stem_get_their_own_reports(fitted):
-    heats(3, 301).to_excel("day.xlsx", index=False)
+    typical(3).to_excel("day.xlsx", index=False)
     run("flag", save(heats(5, 304), "day.csv"), "day.xlsx", *CSV)
     assert [len(read(f"reports/{stem}.flags.csv")) for stem in ("day", "day-2")] == [5, 3]
 
 
 def test_plain_flag_leaves_the_ledger_alone(fitted):
     before = Path("cleanse.model.ledger").read_bytes()
-    flags(heats(5, 301))
+    flags(typical(5))
     assert Path("cleanse.model.ledger").read_bytes() == before
 
 
 def test_settings_come_from_the_environment(fitted):
-    save(with_cell(heats(5, 301), "0302", "air", 5), "batch.csv")
+    save(with_cell(typical(5), "0302", "air", 5), "batch.csv")
     run(
         "flag",
         "batch.csv",

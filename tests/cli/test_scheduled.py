@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.plant import document, heats, read, run, save, with_cell
+from tests.plant import document, heats, read, run, save, typical, with_cell
 
 NEW_ONLY = ("flag", "inbox", "--new-only", "--format", "csv")
 
@@ -29,7 +29,7 @@ def exported(*options):
 
 
 def test_a_growing_export_reports_only_its_new_heats():
-    log = pd.concat([heats(300), heats(6, 301)])
+    log = pd.concat([heats(300), typical(6)])
     assert new_heats(log[:303]) == ["0301", "0302", "0303"]
     assert new_heats(log) == ["0304", "0305", "0306"]
     (earlier,) = Path("reports/earlier").glob("*.flags.csv")
@@ -37,7 +37,7 @@ def test_a_growing_export_reports_only_its_new_heats():
 
 
 def test_a_run_with_nothing_new_exits_0_and_writes_nothing():
-    batch = with_cell(heats(3, 301), "0302", "air", 5)
+    batch = with_cell(typical(3), "0302", "air", 5)
     save(batch, "inbox/a.csv")
     run(*NEW_ONLY, "--fail-on", "any", code=3)
     before = {path: path.stat().st_mtime_ns for path in Path("reports").rglob("*")}
@@ -47,7 +47,7 @@ def test_a_run_with_nothing_new_exits_0_and_writes_nothing():
 
 
 def test_a_corrected_heat_is_judged_again_and_its_change_listed():
-    batch = heats(3, 301)
+    batch = typical(3)
     new_heats(with_cell(batch, "0302", "air", 5))
     save(batch, "inbox/export.csv")
     (report,) = document(*NEW_ONLY)["runs"]
@@ -57,13 +57,13 @@ def test_a_corrected_heat_is_judged_again_and_its_change_listed():
 
 
 def test_a_completed_heat_is_judged_again():
-    batch = heats(3, 301)
+    batch = typical(3)
     new_heats(with_cell(batch, "0303", "assay", None))
     assert new_heats(batch) == ["0303"]
 
 
 def test_an_older_file_does_not_undo_a_correction():
-    batch = heats(4, 301)
+    batch = typical(4)
     typo = with_cell(batch, "0302", "air", 5)
     new_heats(typo[:3])
     assert new_heats(batch[1:2], "corrections") == ["0302"]
@@ -72,7 +72,7 @@ def test_an_older_file_does_not_undo_a_correction():
 
 
 def test_values_can_go_back_in_the_file_that_changed_them():
-    batch = heats(3, 301)
+    batch = typical(3)
     new_heats(batch)
     new_heats(with_cell(batch, "0302", "air", 5))
     assert new_heats(batch) == ["0302"]
@@ -93,7 +93,7 @@ def test_numbers_that_restart_are_not_repeats(dropped):
 def test_a_bad_file_fails_the_job_and_the_others_are_judged():
     Path("inbox/a.xlsx").write_bytes(b"PK\x03\x04half")
     Path("inbox/~$b.xlsx").write_bytes(b"lock")
-    save(with_cell(heats(3, 301), "0302", "air", 5), "inbox/b.csv")
+    save(with_cell(typical(3), "0302", "air", 5), "inbox/b.csv")
     found = document(*NEW_ONLY, "--fail-on", "any", code=1)
     assert (len(found["errors"]), found["runs"][0]["counts"]["outlier"]) == (1, 1)
     heats(2, 304).to_excel("inbox/a.xlsx", index=False)
@@ -101,13 +101,13 @@ def test_a_bad_file_fails_the_job_and_the_others_are_judged():
 
 
 def test_a_heat_enters_the_ledger_only_after_its_report():
-    save(heats(3, 301), "inbox/export.csv")
+    save(typical(3), "inbox/export.csv")
     run(*NEW_ONLY, "--out", "history.csv", code=1)
     assert document(*NEW_ONLY)["runs"][0]["heats"] == 3
 
 
 def test_the_newest_file_in_a_folder_has_the_last_word():
-    batch = heats(3, 301)
+    batch = typical(3)
     os.utime(save(with_cell(batch, "0302", "air", 5), "inbox/z.csv"), (1e9, 1e9))
     save(batch, "inbox/a.csv")
     run(*NEW_ONLY)
@@ -127,18 +127,21 @@ def test_drift_over_small_runs_is_announced_once():
 
 
 def test_export_takes_a_period_and_the_verdicts_to_keep():
-    new_heats(with_cell(heats(9, 301), "0305", "air", 5))
+    new_heats(with_cell(typical(9), "0305", "air", 5))
     period = ("--since", "2026-04-12", "--until", "2026-04-12")
     assert list(exported(*period).index) == ["0304", "0306"]
     everything = exported(*period, "--keep", "normal,outlier")
     assert list(everything.columns) == list(heats(1).columns[1:])
     assert everything["air"]["0305"] == 5
     run("export", "clean.xlsx", *period)
-    assert pd.read_excel("clean.xlsx")["feed (t)"].tolist() == heats(9, 301)["feed (t)"][[3, 5]].tolist()
+    assert (
+        pd.read_excel("clean.xlsx", engine="openpyxl")["feed (t)"].tolist()
+        == typical(9)["feed (t)"][[3, 5]].tolist()
+    )
 
 
 def test_export_stacks_columns_however_they_were_spelled():
-    new_heats(heats(3, 301).rename(columns={"air": " AIR "}))
+    new_heats(typical(3).rename(columns={"air": " AIR "}))
     table = exported()
     assert list(table.columns) == list(heats(1).columns[1:])
     assert table["air"].notna().all()

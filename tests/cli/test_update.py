@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cleanse
-from tests.plant import document, heats, read, run, save, with_cell
+from tests.plant import document, heats, read, run, save, typical, with_cell
 
 CSV = ("--format", "csv")
 WORKBOOK = "reports/batch.flags.xlsx"
@@ -34,7 +34,7 @@ def reviewed(frame, reviews):
 
 
 def two_outliers():
-    return with_cell(with_cell(heats(8, 301), "0302", "flux", 24), "0303", "air", 5)
+    return with_cell(with_cell(typical(8), "0302", "flux", 24), "0303", "air", 5)
 
 
 def test_a_flagged_heat_is_learned_only_when_reviewed_ok():
@@ -53,7 +53,7 @@ def test_reviews_decide_the_export_and_survive_a_new_fit():
 
 def test_a_review_ends_when_the_values_are_corrected():
     run("update", reviewed(two_outliers(), {"0303": "bad", "0302": "ok"}))
-    run("flag", save(with_cell(heats(8, 301), "0302", "flux", 240), "batch.csv"), "--new-only", *CSV)
+    run("flag", save(with_cell(typical(8), "0302", "flux", 240), "batch.csv"), "--new-only", *CSV)
     run("update", WORKBOOK)
     run("export", "clean.csv")
     assert {"0302", "0303"} & set(read("clean.csv").index) == {"0303"}

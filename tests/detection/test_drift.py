@@ -20,7 +20,7 @@ def test_a_step_is_dated_and_its_columns_named():
     recent[60:, [4, 9]] += [8, -8]
     drift = find_drift(steady(0, 300), recent, NONE_FLAGGED)
     assert sorted(drift.columns) == [4, 9]
-    assert 58 <= drift.first <= 60
+    assert drift.first == 60
 
 
 def test_an_addition_that_comes_into_use():

@@ -59,6 +59,8 @@ def test_sort_and_search(visit, run):
     assert listed(page) == ["01012", "01009", "01005", "01003"]
     page.fill("#search", "OUTLIER blister")
     assert listed(page) == ["01009", "01005"]
+    page.click('[data-verdict="invalid"]')
+    assert listed(page) == ["01003"]
     page.fill("#search", "no such thing")
     assert (listed(page), page.inner_text("#showing")) == ([], "No listed heat matches.")
 

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from cleanse.detection.verdicts import Verdict
-from cleanse.reports.effects import Shift
+from cleanse.reports.effects import cleaning_effects
 from cleanse.reports.summary import summarise
 from cleanse.reports.wording import change, figure, one_line
+from cleanse.tables.table import column_from_values
 
 
 def test_invalid_heats_come_first_then_outliers_by_score(summary):
@@ -45,10 +46,13 @@ def test_keep_chooses_the_clean_rows(run):
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "text"), [(200, 150, "-25.0%"), (-50, -40, "+20.0%"), (0, 0, "0.0%"), (0, 1, "")]
+    ("values", "text"),
+    [([300, 100], "-50.0%"), ([-60, -40], "+20.0%"), ([0, 0], "0.0%"), ([-5, 5.01], ""), ([1, np.nan], "")],
 )
-def test_change(before, after, text):
-    assert change(Shift(before, after).change) == text
+def test_the_change_in_a_mean_when_the_first_heat_goes(run, values, text):
+    heats = replace(run.heats, columns=(column_from_values("x", np.array(values)),), uses=run.heats.uses[2:3])
+    [effect] = cleaning_effects(heats, np.array([False, True]))
+    assert change(effect.mean.change) == text
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_damaged_bytes_are_refused_or_harmless(fitted):
     path, rng = fitted / "cleanse.model", np.random.default_rng(0)
     whole, batch = path.read_bytes(), plant.heats(5, 301)
     scores, refused = cleanse.load(path).flag(batch).flags["score"], 0
-    for place in rng.integers(len(whole), size=60):
+    for place in rng.integers(len(whole), size=60).tolist():
         path.write_bytes(
             whole[:place] + (bytes([whole[place] ^ 0xFF]) + whole[place + 1 :]) * (place % 4 > 0)
         )

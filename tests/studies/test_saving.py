@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -7,13 +8,14 @@ from cleanse.errors import CleanseError
 from cleanse.studies.saving import Part, write_synthetic
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
+read_workbook = partial(pd.read_excel, engine="calamine")
 
 
 def test_a_workbook_and_a_csv_hold_the_same_heats(tmp_path):
     for name in ("a.csv", "b.xlsx"):
         write_synthetic([Part(tmp_path / name, 40, 0.5)], seed=1)
     text = pd.read_csv(tmp_path / "a.csv", parse_dates=["Start time"])
-    pd.testing.assert_frame_equal(text, pd.read_excel(tmp_path / "b.xlsx"), check_dtype=False)
+    pd.testing.assert_frame_equal(text, read_workbook(tmp_path / "b.xlsx"), check_dtype=False)
 
 
 def test_a_batch_follows_its_history_with_its_own_share_of_faults(tmp_path):
@@ -26,7 +28,7 @@ def test_a_batch_follows_its_history_with_its_own_share_of_faults(tmp_path):
 def test_the_sample_data_is_what_the_documented_command_makes(tmp_path):
     write_synthetic([Part(tmp_path / "plant.xlsx", 600, 0.03), Part(tmp_path / "new_batch.csv", 50, 0.12)], 6)
     for name in ("plant.xlsx", "plant.truth.csv", "new_batch.csv", "new_batch.truth.csv"):
-        read = pd.read_excel if name.endswith("xlsx") else pd.read_csv
+        read = read_workbook if name.endswith("xlsx") else pd.read_csv
         pd.testing.assert_frame_equal(read(tmp_path / name), read(SAMPLES / name))
 
 

@@ -52,10 +52,10 @@ function gauge(offset) {
   return make("span", "gauge", dot);
 }
 
-function cellRow([column, recorded, expected, offset, ...others], suspect) {
+function cellRow([column, recorded, expected, offset, ...others], tag) {
   const side = Math.abs(offset) <= 1 ? "" : offset > 0 ? "high" : "low";
-  return make("tr", (side ? "off" : "") + (suspect ? " suspect" : ""),
-    make("th", "", evidence.columns[column], suspect ? make("em", "", "suspect") : ""),
+  return make("tr", (side ? "off" : "") + (tag ? " suspect" : ""),
+    make("th", "", evidence.columns[column], tag ? make("em", "", tag) : ""),
     make("td", "num recorded", recorded || make("span", "note", "blank")),
     make("td", "side", side),
     make("td", "place", gauge(offset)),
@@ -76,8 +76,8 @@ function cellsHead(similar) {
   return head;
 }
 
-function detail({ cells, suspect, similar }) {
-  const rows = cells.map((cell, place) => cellRow(cell, suspect && place === 0));
+function detail({ cells, tags, similar }) {
+  const rows = cells.map((cell, place) => cellRow(cell, tags[place]));
   const body = make("tbody", "", ...rows.slice(0, FIRST_CELLS));
   const cut = cells.length < evidence.columns.length;
   const more = make("button", "link interactive", cut ? `Show the ${cells.length} furthest off of ${evidence.columns.length} columns` : `Show all ${cells.length} columns`);
@@ -113,6 +113,13 @@ for (const heat of heats) {
 }
 for (const link of document.querySelectorAll(".plot a")) {
   link.onclick = (event) => { event.preventDefault(); reveal(byId(link.getAttribute("href").slice(1))); };
+}
+for (const tile of document.querySelectorAll("[data-verdict]")) {
+  tile.title = "List only these";
+  tile.onclick = () => {
+    byId("search").value = byId("search").value === tile.dataset.verdict ? "" : tile.dataset.verdict;
+    refresh();
+  };
 }
 byId("search").oninput = refresh;
 byId("all").onclick = () => { showAll = true; refresh(); };

@@ -1,0 +1,1 @@
+"""One benchmark for each paper behind the estimators. docs/papers.md holds the results."""
