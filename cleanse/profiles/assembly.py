@@ -1,52 +1,53 @@
 """A checked sheet with one row per heat -> heats."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
-from cleanse.arrays import Floats, Ints, Mask
-from cleanse.errors import CleanseError
-from cleanse.profiles.cells import LARGEST, kinds_in, names_in, scale_of, typed, unit_of
+from cleanse.arrays import Floats, Mask
+from cleanse.profiles.cells import LARGEST, kinds_in, scale_of, unit_of
+from cleanse.profiles.copies import copied
 from cleanse.profiles.expressions import parse
 from cleanse.profiles.heats import ColumnUse, Heats, Measure, Remark, said
 from cleanse.profiles.identity import Identity
+from cleanse.profiles.naming import listed
+from cleanse.profiles.outputs import is_output, reviews_in
 from cleanse.profiles.profile import CONTEXT_ROLES, Profile
-from cleanse.profiles.remarks import copied, missing, stopped
+from cleanse.profiles.remarks import missing, stopped
 from cleanse.profiles.rules import Rules
-from cleanse.profiles.sheet import Sheet, listed
+from cleanse.profiles.sheet import Sheet
 from cleanse.profiles.units import Scale
-from cleanse.profiles.vocabulary import is_output
-from cleanse.tables import arrow
-from cleanse.tables.names import fold
-from cleanse.tables.table import Cell, Column
+from cleanse.tables.table import Column
 
-_SHOWN_ROLES = {"furnace": "context", "campaign": "ignored", "age": "ignored"}
+_SHOWN_ROLES = {
+    "furnace": ("context", "the furnace"),
+    "campaign": ("ignored", "the campaign, which only tells apart heats with the same id"),
+    "age": ("ignored", "it counts the heats of a campaign"),
+}
 
 
-def assemble(sheet: Sheet, profile: Profile, sources: tuple[str, ...]) -> Heats:
+def assemble(
+    whole: Sheet, profile: Profile, sources: tuple[str, ...], skipped: Collection[str] = ()
+) -> Heats:
+    """Columns in `skipped` are judged as if blank, and passed on as they are."""
+    sheet = whole.without(skipped)
     identity, rules = Identity(sheet, profile), Rules(sheet, profile)
     readings = {name: sheet.columns[name] for name in profile.having("measurement") if name in sheet.columns}
-    scales = {name: scale_of(column, profile.columns[name]) for name, column in readings.items()}
+    scales = _scales(whole, profile)
     idle_groups = {name: rules.idle(name, group) for name, group in profile.groups.items()}
     idle = _idle_columns(idle_groups, rules)
     ruled = set(profile.reads(profile.normal))
     measures = tuple(_measure(name, sheet, profile, ruled) for name in measured(profile))
     off_spec, unknown = rules.normal()
-    remarks = [
-        *sheet.remarks,
-        stopped(idle_groups, len(sheet)),
-        *missing(readings, idle, len(sheet)),
-        _copies(readings, identity),
-        Remark(rows := np.flatnonzero(identity.repeats), _repeat_texts(identity, rows)),
-    ]
-    nothing = arrow.from_strings([None]).take(arrow.from_numpy(np.zeros(len(sheet), np.int8)))
+    gaps = said(*missing(readings, idle, sheet))
+    remarks = [*sheet.remarks, stopped(idle_groups, len(sheet)), *gaps, copied(readings, identity)]
     return Heats(
         profile=profile,
         sources=sources,
-        columns=tuple(sheet.columns.values()),
-        uses=tuple(_use(name, column, profile) for name, column in sheet.columns.items()),
-        notes=(*sheet.notes, *_notes(readings, scales, idle_groups, profile)),
+        columns=tuple(whole.columns.values()),
+        uses=tuple(_use(name, column, profile, name in skipped) for name, column in whole.columns.items()),
+        notes=(*sheet.notes, *_notes(readings, scales, idle_groups, gaps, profile)),
         labels=identity.labels,
         keys=identity.keys,
         times=identity.times,
@@ -55,17 +56,19 @@ def assemble(sheet: Sheet, profile: Profile, sources: tuple[str, ...]) -> Heats:
         measures=measures,
         values=_values(measures, rules, idle),
         context={
-            name: kinds_in(sheet.columns[name]) if name in sheet.columns else nothing
+            name: kinds_in(sheet.columns[name])
+            if name in sheet.columns
+            else pa.nulls(len(sheet), pa.string())
             for name in profile.having(*CONTEXT_ROLES)
         },
         invalid=said(*sheet.invalid, *rules.balances(), identity.conflicts()),
         off_spec=off_spec,
         incomplete=(*unknown, *rules.unmet()),
-        remarks=said(*remarks),
+        remarks=said(*remarks, identity.repetitions()),
         repeats=identity.repeats,
-        reviews=_reviews(sheet),
-        headers={name: column.name for name, column in sheet.columns.items()},
-        scales={name: scale for name, scale in scales.items() if scale != Scale()},
+        reviews=reviews_in(sheet),
+        headers={name: column.name for name, column in whole.columns.items()},
+        scales=scales,
     )
 
 
@@ -89,6 +92,12 @@ def _measure(name: str, sheet: Sheet, profile: Profile, ruled: set[str]) -> Meas
     return Measure(name, column.name, unit, spec.stage, name in ruled, *scale_of(column, spec))
 
 
+def _scales(sheet: Sheet, profile: Profile) -> dict[str, Scale]:
+    names = [name for name in profile.having("measurement") if name in sheet.columns]
+    scales = {name: scale_of(sheet.columns[name], profile.columns[name]) for name in names}
+    return {name: scale for name, scale in scales.items() if scale != Scale()}
+
+
 def _values(measures: tuple[Measure, ...], rules: Rules, idle: Mapping[str, Mask]) -> Floats:
     groups = rules.profile.groups
     zeros_kept = {name for group in groups if groups[group].keep_zeros for name in rules.members(group)}
@@ -110,55 +119,33 @@ def _idle_columns(groups: Mapping[str, Mask], rules: Rules) -> dict[str, Mask]:
     return idle
 
 
-def _copies(readings: Mapping[str, Column], identity: Identity) -> Remark:
-    rows = identity.order[~identity.repeats[identity.order]]
-    rows = rows[np.argsort(identity.furnaces[rows], kind="stable")]
-    follows = identity.furnaces[rows[1:]] == identity.furnaces[rows[:-1]]
-    specs = identity.profile.columns
-    fresh = [(column.name, column.values) for name, column in readings.items() if not specs[name].steady]
-    return copied(fresh, rows[1:][follows], rows[:-1][follows])
-
-
-def _repeat_texts(identity: Identity, rows: Ints) -> list[str]:
-    return [f"an exact repeat of {place}" for place in identity.sheet.places.of(identity.originals[rows])]
-
-
-def _use(name: str, column: Column, profile: Profile) -> ColumnUse:
+def _use(name: str, column: Column, profile: Profile, skipped: bool) -> ColumnUse:
     spec = profile.columns.get(name)
+    if skipped:
+        return ColumnUse(column.name, "ignored", "by --ignore")
     if spec is None or spec.role is None:
         why = "cleanse writes a column of this name" if is_output(column.name) else "not in the history"
         return ColumnUse(column.name, "ignored", why)
-    return ColumnUse(column.name, _SHOWN_ROLES.get(spec.role, spec.role), spec.why or "")
+    role, why = _SHOWN_ROLES.get(spec.role, (spec.role, ""))
+    return ColumnUse(column.name, role, spec.why or why)
 
 
 def _notes(
-    readings: Mapping[str, Column], scales: Mapping[str, Scale], idle: Mapping[str, Mask], profile: Profile
+    readings: Mapping[str, Column],
+    scales: Mapping[str, Scale],
+    idle: Mapping[str, Mask],
+    gaps: tuple[Remark, ...],
+    profile: Profile,
 ) -> Iterator[str]:
     if zeroed := [column.name for name, column in readings.items() if profile.columns[name].blank_is_zero]:
         yield f"A blank is read as 0 in {listed(zeroed)}."
-    if gaps := [column.name for column in readings.values() if (column.cells == Cell.NO_READING).any()]:
-        yield f"Placeholders and error words are read as missing readings in {listed(gaps)}."
-    changed = [name for name, scale in scales.items() if scale != Scale()]
-    if changed:
-        changes = (f"{readings[name].name} to {profile.columns[name].unit}" for name in changed)
+    if marked := [remark.header for remark in gaps if remark.header]:
+        yield f"Placeholders and error words are read as missing readings in {listed(marked)}."
+    if changes := [
+        f"{readings[name].name} to {profile.columns[name].unit}" for name in readings if name in scales
+    ]:
         yield f"Converted {listed(changes)}."
     if stops := [f"{name} in {rows.sum():,}" for name, rows in idle.items() if rows.any()]:
         yield f"An idle unit's columns are not judged. Idle heats: {listed(stops, 12)}."
     if profile.merged and profile.settings.method != "auto":
         yield f"Method {profile.settings.method} judges the merged columns {listed(profile.merged, 12)}."
-
-
-def _reviews(sheet: Sheet) -> Ints:
-    reviews = np.zeros(len(sheet), np.int8)
-    by_header = {fold(column.name): column for column in sheet.columns.values()}
-    if (column := by_header.get("review")) is None:
-        return reviews
-    marks = pc.utf8_lower(names_in(column))
-    reviews[arrow.matches(marks, "^ok$")], reviews[arrow.matches(marks, "^bad$")] = 1, -1
-    wrong = np.flatnonzero(arrow.filled(column.text) & (reviews == 0))[:1]
-    if len(wrong) and {"verdict", "reason"} <= by_header.keys():
-        raise CleanseError(
-            f'{sheet.name}, {sheet.places.of(wrong)[0]}, column {column.name}: "{typed(column, wrong)[0]}" '
-            "is no review. Type ok or bad, or leave the cell blank."
-        )
-    return reviews

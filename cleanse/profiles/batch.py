@@ -1,9 +1,6 @@
 """Reading new heats by a complete profile. Nothing is inferred, so a heat reads the same in any batch."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from cleanse.errors import CleanseError
 from cleanse.profiles.assembly import assemble
@@ -12,14 +9,16 @@ from cleanse.profiles.events import aggregated
 from cleanse.profiles.heats import Heats
 from cleanse.profiles.joining import joined
 from cleanse.profiles.matching import match, named
-from cleanse.profiles.options import ReadOptions, header_for, with_rule
-from cleanse.profiles.profile import CONTEXT_ROLES, KEY_ROLES, ColumnSpec, Profile, nearest
-from cleanse.profiles.sheet import Sheet, listed
-from cleanse.profiles.sources import Input, Source, read_inputs, sheet_of, stacked
+from cleanse.profiles.naming import listed, nearest
+from cleanse.profiles.options import ReadOptions, for_batch, with_rule
+from cleanse.profiles.profile import CONTEXT_ROLES, KEY_ROLES, ColumnSpec, Profile
+from cleanse.profiles.sheet import Sheet
+from cleanse.profiles.sources import Input, Source, read_inputs, sheet_of
+from cleanse.profiles.stacking import stacked
 from cleanse.tables.columns import Draft, parse_columns
 from cleanse.tables.grid import RawColumn
 from cleanse.tables.names import fold
-from cleanse.tables.table import Cell, Column, Table
+from cleanse.tables.table import Column, Table
 
 _WHOLE = None  # in place of a table's name: one row per heat, with all the columns
 
@@ -27,7 +26,7 @@ _WHOLE = None  # in place of a table's name: one row per heat, with all the colu
 def match_heats(sources: Sequence[Source], profile: Profile, options: ReadOptions) -> Heats:
     inputs = read_inputs(sources, profile, options.sheet, options.encoding)
     headers = list(dict.fromkeys(column.name for read in inputs for column in read.columns))
-    profile, skipped = _with_options(with_rule(profile, options.normal), options, headers)
+    profile, skipped = for_batch(with_rule(profile, options.normal), options, headers)
     stacks, notes = _stacks(inputs, profile, skipped)
     if _WHOLE in stacks:
         sheet = checked(stacked(stacks.pop(_WHOLE)), profile)
@@ -41,34 +40,11 @@ def match_heats(sources: Sequence[Source], profile: Profile, options: ReadOption
         _require_tables(stacks, profile, skipped)
         sheet = joined([_of_heats(stacked(parts), name, profile) for name, parts in stacks.items()], profile)
     wanted = profile.having("measurement", "id", "time", "campaign", *CONTEXT_ROLES)
-    if absent := [name for name in wanted if name not in sheet.columns]:
+    if absent := [name for name in wanted if name not in (*sheet.columns, *skipped)]:
         notes.append(f"There is no {listed(absent)}: read as blank.")
     if skipped:
         notes.append(f"Not judged, by --ignore: {listed(skipped)}.")
-    return assemble(sheet.noting(*notes), profile, tuple(read.name for read in inputs))
-
-
-def _with_options(profile: Profile, options: ReadOptions, headers: list[str]) -> tuple[Profile, list[str]]:
-    """The profile for this batch, and the columns to read as blank."""
-    columns = dict(profile.columns)
-    if options.id:
-        header = header_for(options.id, "--id", headers, profile)
-        name = profile.single("id") or header
-        if profile.find(header) in profile.having("measurement"):
-            raise CleanseError(f"--id: the model judges {header} as a measurement. Fit again with this --id.")
-        if profile.find(header) != name or name not in columns:
-            columns.pop(profile.find(header) or "", None)
-            columns.pop(name, None)
-            columns[header] = ColumnSpec(role="id", why="by --id")
-    skipped = [
-        profile.find(name) or header_for(name, "--ignore", headers, profile) for name in options.ignored
-    ]
-    order_by = profile.order_by
-    if options.order_by:
-        header = header_for(options.order_by, "--order-by", headers, profile)
-        order_by = profile.find(header) or header
-        columns.setdefault(order_by, ColumnSpec(role="ignored", why="by --order-by"))
-    return profile.but(columns=columns, order_by=order_by), [name for name in skipped if name in columns]
+    return assemble(sheet.noting(*notes), profile, tuple(read.name for read in inputs), skipped)
 
 
 def _stacks(
@@ -87,7 +63,7 @@ def _stacks(
                 continue
             _require_columns(table, read.origin(table), name, found, profile, skipped)
             columns = named(table.columns, found, profile)
-            columns = {n: _as_expected(c, profile.columns.get(n), n in skipped) for n, c in columns.items()}
+            columns = {n: _as_expected(c, profile.columns.get(n)) for n, c in columns.items()}
             stacks[name].append(sheet_of(table, columns, read.origin(table), alone and name is _WHOLE))
     return {name: parts for name, parts in stacks.items() if parts}, notes
 
@@ -147,16 +123,13 @@ def _require_tables(stacks: dict[str | None, list[Sheet]], profile: Profile, ski
         )
 
 
-def _as_expected(column: Column, spec: ColumnSpec | None, skipped: bool) -> Column:
+def _as_expected(column: Column, spec: ColumnSpec | None) -> Column:
     """The reader knew most headers, and parsed them as in the history. This does so for the rest."""
     known = spec and spec.convention
     kinds = {known.kind, column.convention.kind} if known else set()
     if known and known.kind != "text" and len(kinds) > 1 and kinds != {"number", "duration"}:
         draft = Draft(column.name, RawColumn(column.text), column.convention.unit)
         column = parse_columns([draft], {fold(column.name): known})[0][0]
-    if skipped and spec and spec.role == "measurement":
-        cells = np.full(len(column.cells), Cell.NO_READING, np.int8)
-        return replace(column, values=np.full(len(cells), np.nan), cells=cells)
     return column
 
 

@@ -7,12 +7,14 @@ import pyarrow.compute as pc
 
 from cleanse.errors import CleanseError
 from cleanse.profiles.cells import checked, names_in, with_zeros
-from cleanse.profiles.events import aggregated, event_times, is_log, usual_aggregate
+from cleanse.profiles.events import aggregated
 from cleanse.profiles.inference import with_habits, with_roles
 from cleanse.profiles.joining import joined
+from cleanse.profiles.logs import event_times, is_log, usual_aggregate
+from cleanse.profiles.naming import unused
 from cleanse.profiles.profile import KEY_ROLES, ColumnSpec, Profile, TableSpec
 from cleanse.profiles.roles import COUNTS_UP, infer_roles
-from cleanse.profiles.sheet import Sheet, unused
+from cleanse.profiles.sheet import Sheet
 
 
 def combined(sheets: list[Sheet], plant: Profile) -> tuple[Sheet, Profile]:

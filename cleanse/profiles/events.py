@@ -6,59 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from cleanse.arrays import Floats, Ints
-from cleanse.profiles import vocabulary as terms
 from cleanse.profiles.cells import unit_of, usable
 from cleanse.profiles.codes import changes, firsts, latest
 from cleanse.profiles.heats import Remark, said
 from cleanse.profiles.identity import Identity
-from cleanse.profiles.profile import KEY_ROLES, Aggregate, ColumnSpec, Profile, TableSpec
+from cleanse.profiles.naming import aggregate_name
+from cleanse.profiles.profile import KEY_ROLES, Aggregate, ColumnSpec, Profile
 from cleanse.profiles.sheet import Sheet
 from cleanse.tables import arrow
-from cleanse.tables.names import split_unit
 from cleanse.tables.table import Cell, Column, column_from_values
 
 _DURATION = "duration [min]"
 _LONGEST_HEAT = np.timedelta64(2, "D")  # between events: after that, the id has been used again
-
-
-def is_log(sheet: Sheet, profile: Profile) -> bool:
-    """Whether most heats have several rows that differ, and these lie together in time or in the file."""
-    identity = Identity(sheet, profile)
-    codes = identity.key_codes[~identity.repeats]
-    counts = np.bincount(codes)
-    if np.count_nonzero(counts > 1) < max(2, 0.3 * np.count_nonzero(counts)):
-        return False
-    start = event_times(sheet).start
-    if start is None:
-        return bool(np.mean(~changes(codes)) > 0.5 * (1 - np.count_nonzero(counts) / len(codes)))
-    times = sheet.columns[start].values[~identity.repeats]
-    order = np.lexsort((times, codes))
-    gaps = np.diff(times[order])[~changes(codes[order])[1:]]
-    return bool(np.mean(gaps < np.timedelta64(6, "h")) > 0.5)
-
-
-def event_times(sheet: Sheet) -> TableSpec:
-    """The log's start and end columns."""
-    times = [name for name, column in sheet.columns.items() if column.convention.kind == "time"]
-    ends = [name for name in times if terms.END.are_in(sheet.columns[name].name)]
-    starts = [name for name in times if terms.START.are_in(sheet.columns[name].name)]
-    start = next(iter([*starts, *(name for name in times if name not in ends), *ends]), None)
-    return TableSpec(events=True, start=start, end=next((name for name in ends if name != start), None))
-
-
-def usual_aggregate(column: Column, spec: ColumnSpec) -> tuple[Aggregate, ...]:
-    if spec.role != "measurement":
-        return ("first",) if spec.role == "context" else ()
-    sort = terms.nature(column, spec.unit)
-    return (
-        ("first", "last") if sort in ("temperature", "assay") else ("mean",) if sort == "rate" else ("sum",)
-    )
-
-
-def aggregate_name(name: str, how: str) -> str:
-    """`Mass sum (t)` for `Mass (t)`."""
-    stem, unit = split_unit(name)
-    return f"{stem} {how} [{unit}]" if unit else f"{name} {how}"
 
 
 def aggregated(sheet: Sheet, name: str, profile: Profile) -> Sheet:
@@ -172,7 +131,7 @@ def _blaming(remark: Remark, sheet: Sheet, profile: Profile) -> Remark:
 
 
 def _marked(column: Column, invalid: list[Remark]) -> Column:
-    """Words where a bad event has left no value, so that the heat is still invalid when our output is read."""
+    """Words where a bad event left no value, so that the heat stays invalid if our output is read back."""
     spoilt = np.zeros(len(column.cells), bool)
     for remark in invalid:
         if remark.header == column.name:

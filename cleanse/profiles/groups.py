@@ -54,13 +54,14 @@ def _labels(header: str) -> Iterator[str]:
     words = list(_WORD.finditer(header))
     yield from (header[: word.end()] for word in words[:-1][:8])
     if len(words) > 1 and _is_numbered(last := words[-1][0]):
-        yield f"unit {last}" if last.isdigit() else last
+        # `Hopper-Dryer-2` belongs with `Feed Dryer-2`.
+        yield f"unit {last}" if last.isdigit() else re.sub(r"^.*-(?=[^\W\d])", "", last)
 
 
 def _as_group(columns: Mapping[str, Column], profile: Profile) -> Group | None:
-    # Assays and temperatures go on being logged, or are carried forward, while a unit stands.
+    # Assays, temperatures and changes of stock go on being logged while a unit stands.
     natures = {name: nature(column, profile.columns[name].unit) for name, column in columns.items()}
-    feeds = [name for name, sort in natures.items() if sort not in ("assay", "temperature")]
+    feeds = [name for name, sort in natures.items() if sort not in ("assay", "temperature", "signed")]
     if len(feeds) < 2:
         return None
     off = np.array([~(np.abs(columns[name].values) > 0) for name in feeds])

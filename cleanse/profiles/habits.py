@@ -5,7 +5,7 @@ for the detector to judge, since a wrong guess here would hide an outlier or con
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ def infer_habits(column: Column, spec: ColumnSpec, profile: Profile, in_sparse_f
     sample = values[:: len(values) // _SAMPLE + 1]
     if spec.aggregate == ("sum",) and sort == "unknown":
         sort = "amount"
-    believable = [mark for mark in profile.placeholders if _is_believable(mark, sample, column)]
+    believable = _believable(profile.placeholders, sample, column)
     guesses: dict[str, Any] = {
         "real_values": tuple(mark for mark in believable if mark not in (spec.placeholders or ())) or None,
         "placeholders": (0.0,) if _zero_is_no_reading(sample, sort, unit, column.name) else None,
@@ -72,18 +72,15 @@ def _blank_share(column: Column) -> float:
     return float(np.mean(column.cells == Cell.BLANK))
 
 
-def _is_believable(mark: float, values: Floats, column: Column) -> bool:
+def _believable(marks: Sequence[float], others: Floats, column: Column) -> list[float]:
     """A placeholder such as 9999 is a reading among values like it, unless it is far more common."""
-    if not len(values):
-        return False
-    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
-    if not min(low * 1.5, low / 1.5) <= mark <= max(high * 1.5, high / 1.5):
-        return False
-    marked = column.values == mark
-    commonest = np.unique(column.values[~marked & (np.abs(column.values) > 0)], return_counts=True)[1].max(
-        initial=0
-    )
-    return bool(marked.sum() < max(5, 3 * commonest))
+    low, high = np.quantile(others, [0.005, 0.995], method="nearest") if len(others) else (np.nan, np.nan)
+    near = [mark for mark in marks if min(low * 1.5, low / 1.5) <= mark <= max(high * 1.5, high / 1.5)]
+    if not near:
+        return []
+    levels, counts = np.unique(column.values[np.abs(column.values) > 0], return_counts=True)
+    commonest = counts[~np.isin(levels, marks)].max(initial=0)
+    return [mark for mark in near if counts[levels == mark].sum() < max(5, 3 * commonest)]
 
 
 def _zero_is_no_reading(values: Floats, sort: Nature, unit: str | None, name: str) -> bool:

@@ -9,13 +9,14 @@ from cleanse.profiles.groups import infer_groups, infer_stages
 from cleanse.profiles.habits import CONSTANT, MOSTLY_BLANK
 from cleanse.profiles.heats import Heats
 from cleanse.profiles.layouts import layouts
-from cleanse.profiles.matching import match
-from cleanse.profiles.options import ReadOptions, header_for, with_rule, with_settings
+from cleanse.profiles.naming import listed
+from cleanse.profiles.options import ReadOptions, for_history, with_rule, with_settings
 from cleanse.profiles.plant import applicable, require_columns, shipped_match
-from cleanse.profiles.profile import ColumnSpec, Profile, Role, make_profile
+from cleanse.profiles.profile import Profile
 from cleanse.profiles.rules import Rules
-from cleanse.profiles.sheet import Sheet, listed
+from cleanse.profiles.sheet import Sheet
 from cleanse.profiles.sources import Input, Source, read_inputs, settled
+from cleanse.profiles.validation import make_profile
 
 
 def infer_heats(
@@ -42,7 +43,7 @@ def _read(
     inputs: list[Input], plant: Profile, options: ReadOptions, rule_may_lapse: bool
 ) -> tuple[Sheet, Profile]:
     headers = list(dict.fromkeys(column.name for each in inputs for column in each.columns))
-    plant = _with_options(plant, options, headers)
+    plant = for_history(plant, options, headers)
     sheet, profile = combined(layouts(inputs, plant), plant)
     require_columns(plant, profile, headers)
     profile, notes = applicable(profile, plant, rule_may_lapse)
@@ -54,24 +55,6 @@ def _is_refuted(sheet: Sheet, profile: Profile) -> bool:
     """If a profile finds many heats impossible, its names have matched and its meanings have not."""
     remarks = (*sheet.invalid, *Rules(sheet, profile).balances())
     return any(len(remark.rows) > max(5, 0.2 * len(sheet)) for remark in remarks)
-
-
-def _with_options(profile: Profile, options: ReadOptions, headers: list[str]) -> Profile:
-    found, columns = match(headers, profile, profile.columns), dict(profile.columns)
-
-    def give(spelling: str, role: Role, option: str) -> None:
-        header = header_for(spelling, option, headers, profile)
-        name = found.get(header, header)
-        columns[name] = columns.get(name, ColumnSpec()).but(role=role, why=f"by {option}")
-
-    if options.id:
-        for name in profile.having("id"):
-            columns[name] = columns[name].but(role="ignored", why="--id names another column")
-        give(options.id, "id", "--id")
-    for spelling in options.ignored:
-        give(spelling, "ignored", "--ignore")
-    order_by = options.order_by and header_for(options.order_by, "--order-by", headers, profile)
-    return profile.but(columns=columns, order_by=found.get(order_by or "", order_by) or profile.order_by)
 
 
 def _completed(sheet: Sheet, profile: Profile) -> Profile:

@@ -11,6 +11,7 @@ from cleanse.arrays import Floats, Ints, Mask, Times
 from cleanse.profiles.cells import kinds_in, names_in
 from cleanse.profiles.codes import changes, combined, content_codes, firsts, latest, ranks, text_codes
 from cleanse.profiles.heats import Remark
+from cleanse.profiles.ordering import in_natural_order, in_order_of
 from cleanse.profiles.profile import Profile, Role
 from cleanse.profiles.sheet import Sheet
 from cleanse.tables import arrow
@@ -73,10 +74,18 @@ class Identity:
         """By the column asked for, else by time, else by a counting id, else by row."""
         column = self.sheet.columns.get(self.profile.find(self.profile.order_by or "") or "")
         if column and column.convention.kind == "text":
-            return _in_natural_order(names_in(column))
+            return in_natural_order(names_in(column))
         if column or self.times is not None:
-            return _in_order_of(column.values if column else self.times)  # type: ignore[arg-type]
+            return in_order_of(column.values if column else self.times)  # type: ignore[arg-type]
         return self._id_order() if self.ids is not None else np.arange(len(self.sheet))
+
+    @property
+    def predecessors(self) -> Ints:
+        """For each row, the heat before it in its furnace, or -1."""
+        rows = self._by_furnace(self.order[~self.repeats[self.order]])
+        earlier = np.full(len(self.sheet), -1)
+        earlier[rows] = np.where(changes(self.furnaces[rows]), -1, np.roll(rows, 1))
+        return earlier
 
     @cached_property
     def heats(self) -> Ints:
@@ -120,9 +129,15 @@ class Identity:
             originals[rows] = rows[firsts(combined(self.key_codes[rows], content_codes(told, rows)))]
         return originals
 
-    @property
+    @cached_property
     def repeats(self) -> Mask:
         return self.originals != np.arange(len(self.sheet))
+
+    def repetitions(self) -> Remark:
+        rows = np.flatnonzero(self.repeats)
+        return Remark(
+            rows, [f"an exact repeat of {place}" for place in self.sheet.places.of(self.originals[rows])]
+        )
 
     def conflicts(self) -> Remark:
         """Rows of one heat that differ, each pointing to another of them."""
@@ -186,7 +201,7 @@ class Identity:
     @cached_property
     def _cycles(self) -> Ints:
         """A number that goes up each time a furnace's counter starts again."""
-        rows = np.arange(len(self.sheet)) if self.times is None else _in_order_of(self.times)
+        rows = np.arange(len(self.sheet)) if self.times is None else in_order_of(self.times)
         rows = self._by_furnace(rows[~np.isnan(self._counter[rows]) & ~self.repeats[rows]])
         cycles = np.zeros(len(self.sheet), np.int64)
         counter, same_furnace = self._counter[rows], ~changes(self.furnaces[rows])
@@ -206,27 +221,12 @@ class Identity:
             return rows
         by_furnace = self._by_furnace(rows)
         if np.mean(np.diff(self._counter[by_furnace], prepend=np.nan) < 0) > 0.2:
-            return _in_natural_order(self.ids)
+            return in_natural_order(self.ids)
         one_series = len(pc.unique(pc.utf8_rtrim(self.ids, "0123456789")).drop_null()) == 1
         if one_series and not self.furnaces.any() and not self._cycles.any():
-            return _in_order_of(self._counter)
+            return in_order_of(self._counter)
         return rows
 
 
 def _first_of(preferred: pa.Array | None, other: pa.Array) -> pa.Array:
     return other if preferred is None else pc.coalesce(preferred, other)
-
-
-def _in_order_of(values: np.ndarray) -> Ints:
-    """A row without a value stays behind the row above it. Ties follow the direction of the file."""
-    values = values[latest(~np.isnan(values))]
-    if (values[1:] < values[:-1]).sum() > 4 * (values[1:] > values[:-1]).sum():
-        return len(values) - 1 - np.argsort(values[::-1], kind="stable")
-    return np.argsort(values, kind="stable")
-
-
-def _in_natural_order(names: pa.Array) -> Ints:
-    """H9 comes before H10."""
-    table = pa.Table.from_arrays([pc.utf8_length(names), names], names=["length", "name"])
-    order = pc.sort_indices(table, sort_keys=[("length", "ascending"), ("name", "ascending")])
-    return arrow.to_numpy(order, np.int64)

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from cleanse.arrays import Ints
+from cleanse.arrays import Ints, Mask
 from cleanse.errors import CleanseError
 from cleanse.profiles.cells import kinds_in, names_in
 from cleanse.profiles.codes import combined, firsts, ranks, text_codes
 from cleanse.profiles.heats import Remark, moved, said
 from cleanse.profiles.identity import Identity
+from cleanse.profiles.naming import listed, unused
 from cleanse.profiles.profile import KEY_ROLES, Profile
-from cleanse.profiles.sheet import Sheet, joined_places, listed, unused
+from cleanse.profiles.sheet import Sheet, joined_places
 from cleanse.tables import arrow
 from cleanse.tables.table import Column, stack
 
@@ -39,13 +40,11 @@ def joined(sheets: Sequence[Sheet], profile: Profile) -> Sheet:
     leads = np.flatnonzero((firsts(heats) == np.arange(len(heats))) | (np.arange(len(heats)) < starts[1]))
     partners = [_partners(part, heats[leads], len(heats)) for part in np.split(heats, starts[1:-1])]
     partners[0] = np.where(leads < starts[1], leads, -1)
-    invalid, remarks, notes = (
-        [_unpaired(keys, turns, leads)],
-        [],
-        [f"Joined {listed(s.name for s in sheets)}."],
-    )
+    invalid, notes = [_uneven(keys, turns, leads)], [f"Joined {listed(sheet.name for sheet in sheets)}."]
+    remarks, unpaired = [], dict[str, Mask]()
     for sheet, rows in zip(sheets, partners, strict=True):
         invalid += _following(sheet.invalid, rows, len(sheet))
+        unpaired |= dict.fromkeys(sheet.columns, rows < 0)
         remarks.append(Remark(np.flatnonzero(rows < 0), f"no row in {sheet.name}"))
         if lacking := np.count_nonzero(rows < 0):
             notes.append(f"{lacking:,} of {len(rows):,} heats have no row in {sheet.name}.")
@@ -56,6 +55,7 @@ def joined(sheets: Sequence[Sheet], profile: Profile) -> Sheet:
         (*(note for sheet in sheets for note in sheet.notes), *notes),
         said(*invalid),
         said(*remarks),
+        unpaired,
     )
 
 
@@ -87,7 +87,7 @@ def _partners(heats: Ints, wanted: Ints, size: int) -> Ints:
     return rows[wanted]
 
 
-def _unpaired(keys: Ints, turns: list[Ints], leads: Ints) -> Remark:
+def _uneven(keys: Ints, turns: list[Ints], leads: Ints) -> Remark:
     counts = np.zeros((len(turns), len(keys)), np.int64)
     parts = np.split(keys, np.cumsum([len(part) for part in turns[:-1]]))
     for count, part, turn in zip(counts, parts, turns, strict=True):

@@ -6,7 +6,8 @@ from cleanse.profiles.matching import match, named
 from cleanse.profiles.profile import ColumnSpec, Profile
 from cleanse.profiles.roles import is_named_id
 from cleanse.profiles.sheet import Sheet
-from cleanse.profiles.sources import Input, sheet_of, stacked
+from cleanse.profiles.sources import Input, sheet_of
+from cleanse.profiles.stacking import stacked
 from cleanse.tables.table import Table
 
 _FEWEST_ROWS = 20  # a shorter sheet of other columns is a summary or a key to codes

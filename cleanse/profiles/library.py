@@ -6,7 +6,8 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from cleanse.errors import CleanseError
-from cleanse.profiles.profile import Profile, make_profile
+from cleanse.profiles.profile import Profile
+from cleanse.profiles.validation import make_profile
 
 LARGEST = 2**21  # bytes
 MOST_DOTS = 64  # in a line: tomllib's work grows with the square of a dotted key's length

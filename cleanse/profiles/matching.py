@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from cleanse.profiles.naming import unused
 from cleanse.profiles.profile import Profile
-from cleanse.profiles.sheet import unused
 from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Column, Convention
 

@@ -6,8 +6,8 @@ from cleanse.errors import CleanseError
 from cleanse.profiles.cells import unit_of
 from cleanse.profiles.library import load_profile, shipped
 from cleanse.profiles.matching import match
-from cleanse.profiles.profile import Profile, nearest
-from cleanse.profiles.sheet import listed
+from cleanse.profiles.naming import listed, nearest
+from cleanse.profiles.profile import Profile
 from cleanse.profiles.units import conversion
 from cleanse.tables.table import Column
 

@@ -1,8 +1,5 @@
 """A profile: what a plant's columns mean. Users write it as TOML, and a model holds it as JSON."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import fields
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -11,13 +8,12 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
-from cleanse.errors import CleanseError
 from cleanse.profiles.expressions import parse
+from cleanse.profiles.naming import no_such_column
 from cleanse.profiles.settings import Settings
 from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Convention, Kind
@@ -207,41 +203,3 @@ class Profile(_Section):
 
     def single(self, role: Role) -> str | None:
         return next(iter(self.having(role)), None)
-
-
-def make_profile(content: Mapping[str, Any], origin: str) -> Profile:
-    """Validate a profile's content. An error names `origin` and the key."""
-    try:
-        return Profile.model_validate(content)
-    except ValidationError as error:
-        faults = "; ".join(_fault(fault) for fault in error.errors(include_url=False)[:3])
-        raise CleanseError(f"{origin}: {faults}. Correct it and run again.") from None
-
-
-def nearest(name: str, names: Iterable[str]) -> str | None:
-    """The name that `name` may be a slip for."""
-    folded = {fold(other)[:100]: other for other in names}
-    return next((folded[found] for found in get_close_matches(fold(name)[:100], folded, 1, 0.5)), None)
-
-
-def no_such_column(key: str, spelling: str, names: Iterable[str]) -> CleanseError:
-    near = nearest(spelling, names)
-    advice = f"The nearest is {near}." if near else "Run `cleanse inspect` on the file to see its columns."
-    return CleanseError(f"{key}: there is no column {spelling}. {advice}")
-
-
-def _fault(fault: Any) -> str:
-    place = [str(part)[:80] for part in fault["loc"]]
-    message = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        near = nearest(place[-1], _keys_of(place[0] if len(place) > 1 else ""))
-        message = f"no such key; the nearest is {near}" if near else "no such key"
-    return f"{'.'.join(place)}: {message}" if place else message
-
-
-def _keys_of(section: str) -> Iterable[str]:
-    if section == "settings":
-        return [field.name for field in fields(Settings)]
-    sections: dict[str, type[BaseModel]]
-    sections = {"columns": ColumnSpec, "derived": Derived, "groups": Group, "tables": TableSpec}
-    return sections.get(section, Profile).model_fields

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from cleanse.profiles import vocabulary as terms
 from cleanse.profiles.cells import names_in, unit_of
+from cleanse.profiles.outputs import is_output
 from cleanse.profiles.profile import Role
 from cleanse.tables import arrow
 from cleanse.tables.table import Cell, Column
@@ -20,7 +21,7 @@ _FEWEST_VALUES = 10  # to tell a counter from chance
 
 def infer_roles(columns: Mapping[str, Column], taken: set[Role | None]) -> dict[str, Choice]:
     """A role for each column. Those in `taken` that only one column can have are given to none."""
-    open_ = {name: column for name, column in columns.items() if not terms.is_output(column.name)}
+    open_ = {name: column for name, column in columns.items() if not is_output(column.name)}
     roles: dict[str, Choice] = dict.fromkeys(columns, ("ignored", "cleanse writes a column of this name"))
     taken = set(taken)
     for role, fits, why in _SINGLES:
@@ -102,6 +103,12 @@ def _counts(column: Column) -> bool:
     return bool(np.mean(steps == 1) >= 0.85 or ((steps > 0).all() and np.median(steps) <= 2))
 
 
+def _is_a_scale(column: Column) -> bool:
+    """`Product` in whole tonnes fills a range. Codes for products are few, or far apart."""
+    levels = np.unique(column.values[~np.isnan(column.values)])
+    return len(levels) > _FEWEST_VALUES and levels[0] > _FEWEST_VALUES and np.median(np.diff(levels)) <= 2
+
+
 def _is_time(column: Column) -> bool:
     return column.convention.kind == "time" and _filled(column) >= len(column.cells) / 2
 
@@ -122,9 +129,9 @@ def _named(names: terms.Terms) -> Callable[[Column], bool]:
 _SINGLES: list[tuple[Role, Callable[[Column], bool], str]] = [
     ("id", _is_heat_id, "named as the heat's id"),
     ("time", _is_time, "dates"),
-    ("furnace", lambda c: _named(terms.FURNACE)(c) and _has_few_values(c), "the furnace"),
-    ("campaign", _named(terms.CAMPAIGN), "the campaign: it tells apart heats with the same id"),
-    ("age", _named(terms.AGE), "counts the heats of a campaign"),
+    ("furnace", lambda c: _named(terms.FURNACE)(c) and _has_few_values(c), ""),
+    ("campaign", _named(terms.CAMPAIGN), ""),
+    ("age", _named(terms.AGE), ""),
     ("id", _is_serial, "named as an id"),
     ("id", _is_other_id, "named as an id"),
     ("id", _looks_like_ids, "a different code in each row"),
@@ -140,7 +147,7 @@ def _plain_role(column: Column) -> Choice:
     if _named(terms.CALENDAR)(column) or _is_clock(column):
         return "ignored", "a date or a time of day"
     is_kind = _named(terms.KIND)(column) or _named(terms.FURNACE)(column)
-    if is_kind and _distinct(column) <= max(_FEW_KINDS, _filled(column) // 3):
+    if is_kind and _distinct(column) <= max(_FEW_KINDS, _filled(column) // 3) and not _is_a_scale(column):
         return "context", "named as a kind of heat"
     if column.convention.kind == "text":
         return _text_role(column)

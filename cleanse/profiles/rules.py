@@ -8,7 +8,8 @@ import numpy as np
 from cleanse.arrays import Floats, Ints, Mask
 from cleanse.errors import CleanseError
 from cleanse.profiles.cells import kinds_in, typed, usable
-from cleanse.profiles.expressions import ExpressionError, Operand, parse
+from cleanse.profiles.computing import Operand, compute
+from cleanse.profiles.expressions import ExpressionError, parse
 from cleanse.profiles.heats import Remark, said
 from cleanse.profiles.profile import TEXT_ROLES, Group, Profile
 from cleanse.profiles.sheet import Sheet
@@ -41,7 +42,7 @@ class Rules:
             self.numbers(name)
         try:
             operands = {name: self._operand(self.profile.resolve(name, key)) for name in expression.names}
-            return expression.compute(operands, len(self.sheet))
+            return compute(expression, operands, len(self.sheet))
         except ExpressionError as error:
             raise CleanseError(f"{key}: in {text}, {error}. Correct it and run again.") from None
 

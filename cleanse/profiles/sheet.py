@@ -1,11 +1,11 @@
 """A table on its way to becoming heats: columns under the profile's names, and where each row came from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cleanse.arrays import Ints
+from cleanse.arrays import Ints, Mask
 from cleanse.profiles.heats import Remark
 from cleanse.tables.table import Column
 
@@ -34,12 +34,22 @@ class Sheet:
     notes: tuple[str, ...] = ()
     invalid: tuple[Remark, ...] = ()
     remarks: tuple[Remark, ...] = ()
+    unpaired: Mapping[str, Mask] = field(default_factory=dict)  # by column: the heats that its table lacks
 
     def __len__(self) -> int:
         return len(self.places.rows)
 
     def noting(self, *notes: str) -> "Sheet":
         return replace(self, notes=(*self.notes, *notes))
+
+    def without(self, names: Collection[str]) -> "Sheet":
+        """The sheet less these columns, and less what is invalid in them."""
+        headers = {column.name for name, column in self.columns.items() if name in names}
+        return replace(
+            self,
+            columns={name: column for name, column in self.columns.items() if name not in names},
+            invalid=tuple(remark for remark in self.invalid if remark.header not in headers),
+        )
 
 
 def joined_places(parts: list[Places]) -> Places:
@@ -50,20 +60,3 @@ def joined_places(parts: list[Places]) -> Places:
         np.concatenate([part.origin + start for part, start in zip(parts, starts, strict=True)]),
         np.concatenate([part.rows for part in parts]),
     )
-
-
-def unused(name: str, taken: Iterable[str]) -> str:
-    """`name`, numbered if it is taken."""
-    names, number, free = set(taken), 1, name
-    while free in names:
-        number += 1
-        free = f"{name} #{number}"
-    return free
-
-
-def listed(names: Iterable[str], most: int = 6) -> str:
-    """Such as "a, b and 3 more"."""
-    *first, last = names
-    if len(first) >= most:
-        first, last = first[: most - 1], f"{len(first) + 2 - most} more"
-    return f"{', '.join(first)} and {last}" if first else last

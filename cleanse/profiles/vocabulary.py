@@ -5,11 +5,10 @@ import unicodedata
 from typing import Literal
 
 from cleanse.profiles.units import quantity
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import split_unit
 from cleanse.tables.table import Column
 
 Nature = Literal["temperature", "assay", "addition", "amount", "rate", "signed", "unknown"]
-OUTPUT_COLUMNS = ("verdict", "score", "p_value", "suspect_column", "expected_value", "reason", "review")
 
 _WORD = re.compile(r"[㐀-鿿]|[^\W_㐀-鿿]+|[%#№]")
 _NUMBER = r"id|no|nr|num|number|numero|n|code|name|#|номер|编号|編號|号|號"
@@ -136,8 +135,3 @@ def names_a_substance(name: str) -> bool:
     """A lone C, P or S may be any code, so it needs a word for a sample beside it."""
     lone = _LETTER.are_all_of(name) or (_LETTER.are_in(name) and _SAMPLE.are_in(name))
     return lone or _ELEMENT.are_in(name) or _ASSAY.are_in(name)
-
-
-def is_output(header: str) -> bool:
-    """Whether cleanse writes a column of this name, or has renamed a user's column to make way for one."""
-    return re.sub(r"(_input(_\d+)?)+$", "", fold(header)) in OUTPUT_COLUMNS
