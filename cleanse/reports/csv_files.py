@@ -18,9 +18,10 @@ from cleanse.reports.strings import as_bytes, batches, holds_any, join
 from cleanse.reports.summary import Summary
 from cleanse.tables import arrow
 from cleanse.tables.arrow import Strings
+from cleanse.tables.grid import FORMULA_START
 from cleanse.tables.table import Cell, Column
 
-_FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r\n])"
+_FORMULA = rf"^'*(?:{FORMULA_START})"  # one that already has an apostrophe too, since reading takes one off
 _FORMULA_BYTES = b"-=+@\xef\t\r\n"  # each full-width sign starts with EF
 _HARMLESS = r"^ *([+-][\d.,][\d., ]*([eE][+-]?\d+)?%?|-+) *$"
 

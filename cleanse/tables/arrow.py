@@ -80,6 +80,15 @@ def take(text: Strings, rows: Ints) -> Strings:
     return text.take(from_numpy(rows, rows >= 0))
 
 
+def sample(text: Strings, among: Mask, size: int) -> list[str]:
+    """Up to `size` of the cells `among`, in four runs: Arrow joins all the chunks to take scattered cells."""
+    rows = np.flatnonzero(among)
+    length = size // 4 if len(rows) > size else size
+    runs = (rows[start : start + length] for start in range(0, len(rows), max(len(rows) // 4 + 1, length)))
+    spans = ((text[run[0] : run[-1] + 1], run - run[0]) for run in runs)
+    return [cell for span, places in spans for cell in take(span, places).to_pylist()]
+
+
 def choose(mask: Mask, chosen: Strings | None, other: Strings) -> Strings:
     """`chosen` (or null) where `mask` holds, and `other` elsewhere."""
     if not mask.any():

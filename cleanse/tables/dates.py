@@ -30,19 +30,28 @@ _MONTHS = (
     "december diciembre dezembro décembre dezember dicembre декабрь декабря",
 )
 _PART = r"[0-9]{4}|[0-9]{1,2}|[^\W0-9_年月日]{3,10}"
-_BETWEEN = r"(?:st|nd|rd|th)?(?: de |[.,]? |[-./]|\.-| ?[年月] ?)"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_BETWEEN = r"(?:st|nd|rd|th)?(?: de |[.,]?\s{1,2}|[-./]|\.-| ?[年月] ?)"
+_WEEKDAY = (
+    r"(?:(?:(?:mon|tue|wed|thu|fri|sat|sun|lun|mar|mi[eé]|jue|vie|s[aá]b|dom|die|mit|don|fre|sam|son)[a-z]*"
+    r"|mo|di|mi|do|fr|sa|so|пн|вт|ср|чт|пт|сб|вс)\.?,? )??"
+)
+_CHINESE_WEEKDAY = r"(?: ?\(?(?:星期|[周週])[一二三四五六日天]\)?)?"
+_ZONE = r"(?: ?(?:Z|UTC|GMT|Uhr|MSK|[A-Z]{1,3}T))?(?: ?[-+][0-9]{2}(?::?[0-9]{2})?)?"
 _TIME = (
-    rf"(?:(?:[T_:]|,?\s{{1,2}}|(?<=日))(?P<before>上午|下午)? ?"
-    rf"(?P<h>[0-9]{{1,2}})[:.时時](?P<m>[0-9]{{2}})分?"
-    rf"(?:[:.]?(?P<s>[0-9]{{2}})秒?(?:[.,][0-9]{{1,9}})?)?(?:\s?(?P<after>{HALF_DAY}))?"
-    r"(?: ?(?:Z|UTC|GMT))?(?: ?[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
+    rf"(?:(?:[-T_:]|,?\s{{1,2}}|(?<=日))(?P<before>上午|下午)? ?"
+    rf"(?P<h>[0-9]{{1,2}})(?:[时時]|(?:[:.时時])(?P<m>[0-9]{{2}}|(?<=:)[0-9])分?)"
+    rf"(?:[:.]?(?P<s>[0-9]{{1,2}})秒?(?:[.,][0-9]{{1,9}})?)?(?:\s?(?P<after>{HALF_DAY}))?{_ZONE})?"
 )
 _DATE = (
     rf"{_WEEKDAY}(?P<a>{_PART}){_BETWEEN}(?P<b>{_PART})(?:{_BETWEEN}(?P<c>{_PART}))?"
-    rf"(?:[月日号.]| ?г\.?)?{_TIME}"
+    rf"(?:[月日号.]| ?г\.?)?{_CHINESE_WEEKDAY}{_TIME}"
 )
-_COMPACT = rf"(?P<a>[0-9]{{4}})(?P<b>[0-9]{{2}})(?P<c>[0-9]{{2}}){_TIME}"
+# These look like numbers or ids too, so they are dates only in a column that is known to hold dates.
+_COMPACT = r"(?P<a>[0-9]{4})(?P<b>[0-9]{2})(?P<c>[0-9]{2})"
+_COMPACT_TIME = r"[ T_]?(?P<h>[0-9]{2})(?P<m>[0-9]{2})(?P<s>[0-9]{2})?(?P<before>)(?P<after>)Z?"
+_MINGUO = r"(?:民國)?(?P<a>1[0-9]{2})[-./年](?P<b>[0-9]{1,2})[-./月](?P<c>[0-9]{1,2})日?"
+_IN_A_DATE_COLUMN = (_COMPACT + _TIME, _COMPACT + _COMPACT_TIME, _MINGUO + _TIME)
+_YEARS_BEFORE_MINGUO = 1911  # Taiwan's year 114 is 2025
 
 
 @dataclass(frozen=True)
@@ -60,18 +69,19 @@ class Dates:
     doubtful: int | None  # a row that another order would read as another date, if nothing ruled that out
 
 
-def date_form(text: str, compact: bool = False) -> Form | None:
-    """How `text` is written, if it is a date. `compact` allows `20250304`."""
-    found = _pattern(_DATE).fullmatch(text) or (_pattern(_COMPACT).fullmatch(text) if compact else None)
+def date_form(text: str, expected: bool = False) -> Form | None:
+    """How `text` is written, if it is a date. Where one is `expected`, `20250304` will do."""
+    sources = (_DATE, *_IN_A_DATE_COLUMN) if expected else (_DATE,)
+    found = next(filter(None, (_pattern(source).fullmatch(text) for source in sources)), None)
     if not found:
         return None
     parts = [part for part in found.group("a", "b", "c") if part]
     candidates = ("dmy", "mdy", "ymd") if len(parts) == 3 else ("my", "ym")
     orders = tuple(order for order in candidates if all(map(_can_be, order, parts)))
-    if "年" in text or any(
-        map(str.isalpha, parts)
-    ):  # 04-Mar-25 starts with its day, 25年3月4日 with its year
-        orders = orders[-1:] if "年" in text else orders[:1]
+    if "年" in text:  # 25年3月4日 starts with its year
+        orders = orders[-1:]
+    elif any(map(str.isalpha, parts)):  # and 04-Mar-25 with its day
+        orders = orders[:1]
     elif len(parts) == 2 and max(map(len, parts)) < 4:
         return None
     return Form(found, orders) if orders else None
@@ -83,7 +93,7 @@ def parse_dates(shapes: list[Shape], length: int, assumed: Order | None) -> Date
     A tie goes to the `assumed` order, then to day first if there are points between the parts, then to the
     order that keeps neighbouring rows closest in time.
     """
-    forms = [(shape, form) for shape in shapes if (form := date_form(shape.example, compact=True))]
+    forms = [(shape, form) for shape in shapes if (form := date_form(shape.example, expected=True))]
     open_forms = [form for _, form in forms if len(form.orders) > 1]
     if not open_forms:
         return Dates(_read(forms, length, "ymd"), None, None)
@@ -117,7 +127,7 @@ def _month(word: str) -> int | None:
 def _can_be(role: str, part: str) -> bool:
     if not (part.isascii() and part.isdigit()):
         return role == "m" and _month(part) is not None
-    return len(part) in ((2, 4) if role == "y" else (1, 2))
+    return len(part) in ((2, 3, 4) if role == "y" else (1, 2))
 
 
 def _travel(times: Times) -> int:
@@ -137,10 +147,12 @@ def _days(shape: Shape, found: re.Match[str], roles: str) -> Times:
     year, month, day = (_part(shape, found, groups.get(role)) for role in "ymd")
     if len(found[groups["y"]]) == 2:
         year = year + np.where(year < 69, 2000, 1900)
+    elif len(found[groups["y"]]) == 3:
+        year = year + _YEARS_BEFORE_MINGUO
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
-    valid = (year >= 1800) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    return np.where(valid, days, NO_TIME)
+    exists = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    return np.where(exists & (year >= 1800) & (year < 2200), days, NO_TIME)
 
 
 def _part(shape: Shape, found: re.Match[str], group: str | None) -> Ints:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from cleanse.arrays import Ints
@@ -38,15 +39,17 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
     width = _usual_width(_head_rows(head, separator))
     limits.check_size(lines, width)
     ended = data[-80:].rstrip(b" \x1a").endswith((b"\n", b"\r"))
-    data += b"" if ended else b"\n"
-    columns, ragged = _parse(pa.py_buffer(data)[start:], separator, width, quoted=b'"' in data)
-    if b'"' in data:
-        _check_quotes(columns, separator)
+    quoted = b'"' in data
+    # One more, empty line: Arrow accepts a quote that is never closed, but then this line is inside it.
+    data += b"\r\n" * (1 if ended else 2)
+    columns, ragged = _parse(pa.py_buffer(data)[start:], separator, width, quoted)
     del data, declared
     columns, widths = _with_ragged(columns, ragged, separator)
+    if quoted:
+        _check_quotes(columns, separator, width)
     note = f"Read as {encoding} text with {_SEPARATORS.get(separator, repr(separator))} between cells."
-    raw = [RawColumn(tidy(column)) for column in columns]
-    return Grid(raw, separator=separator, widths=widths, ended=ended, notes=[note])
+    raw = [RawColumn(tidy(column[:-1])) for column in columns]
+    return Grid(raw, separator=separator, widths=widths[:-1], ended=ended, notes=[note])
 
 
 def _check_is_table(head: str) -> None:
@@ -131,20 +134,23 @@ def _parse(data: pa.Buffer, separator: str, width: int, quoted: bool) -> tuple[l
         raise CleanseError("a line runs on for megabytes. Look for a quote that is never closed.") from error
 
 
-def _check_quotes(columns: list[Strings], separator: str) -> None:
+def _check_quotes(columns: list[Strings], separator: str, width: int) -> None:
     """A stray quote swallows the lines after it, up to the next quote or the end of the file."""
-    mark = rf"\x{ord(separator):02x}"
-    whole_line = rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(max(len(columns) - 1, 2), 200)}}}"
+    if any(column[-1].is_valid for column in columns):
+        raise _unclosed(len(columns[0]) - 1)
     for column in columns:
         if any((arrow.string_bytes(chunk)[0] <= ord("\r")).any() for chunk in arrow.chunks(column)):
-            swallowing = np.flatnonzero(
-                arrow.matches(column, whole_line + r"[^\r\n]*[0-9]|[0-9]" + whole_line)
-            )
-            if len(swallowing):
-                opening = column[int(swallowing[0])].as_py().splitlines()[0][:40]
-                raise CleanseError(
-                    f"the quote before '{opening}' is not closed on its line. Close or remove it."
-                )
+            holds_a_row = arrow.to_numpy(pc.count_substring(column, separator), np.int32) >= max(width - 1, 1)
+            swallowing = holds_a_row & arrow.matches(column, r"[\r\n]") & arrow.matches(column, "[0-9]")
+            if swallowing.any():
+                raise _unclosed(int(swallowing.argmax()))
+
+
+def _unclosed(row: int) -> CleanseError:
+    return CleanseError(
+        f"row {row + 1} opens a quote that is not closed on its line. "
+        "Close or remove it or, if the file was cut short, copy it again."
+    )
 
 
 def _with_ragged(
@@ -178,6 +184,4 @@ def _split(line: str, separator: str, row: int) -> list[str]:
             )
         )
     except csv.Error as error:
-        raise CleanseError(
-            f"row {row + 1} has a quote that is never closed. Close it, or copy the file again."
-        ) from error
+        raise _unclosed(row) from error

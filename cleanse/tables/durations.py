@@ -7,11 +7,11 @@ import numpy as np
 from cleanse.arrays import Floats, Ints
 from cleanse.tables.shapes import Shape
 
-HALF_DAY = r"[ap]\.? ?m\.?|上午|下午"
+HALF_DAY = r"[ap]\.?\s?m\.?|上午|下午"
 
 _CLOCK = re.compile(
     r"(?P<sign>-)?(?:(?P<d>[0-9]{1,4}) ?d(?:ays?)?,? )?(?P<h>[0-9]{1,5}):(?P<m>[0-9]{2})"
-    rf"(?::(?P<s>[0-9]{{2}}))?(?:[.,](?P<fraction>[0-9]{{1,9}}))?(?:\s?(?P<half>{HALF_DAY}))?",
+    rf"(?::(?P<s>[0-9]{{2}}))?(?:[.,](?P<fraction>[0-9]{{1,9}}))?(?:\s?(?P<half>{HALF_DAY})| Uhr)?",
     re.IGNORECASE,
 )
 _WORDS = re.compile(

@@ -10,8 +10,7 @@ from cleanse.errors import CleanseError
 from cleanse.tables import arrow, limits
 from cleanse.tables.columns import Draft, parse_columns
 from cleanse.tables.grid import RawColumn, tidy
-from cleanse.tables.header import unique_names
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import fold, split_unit, unique_names
 from cleanse.tables.plain import plain_text
 from cleanse.tables.serials import is_date_name
 from cleanse.tables.table import Cell, Column, Convention, Table, column_from_values

@@ -12,7 +12,10 @@ from cleanse.tables import arrow, limits
 from cleanse.tables.arrow import Strings
 from cleanse.tables.plain import is_plain
 
+Row = tuple[str | None, ...]
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column) of merged cells
+
+FORMULA_START = r"\s*[-=+@＝＋－＠]|[\t\r\n]"  # a spreadsheet may run a cell that starts so
 
 
 class NoTable(CleanseError):
@@ -26,6 +29,10 @@ class RawColumn:
     text: Strings
     stored: Floats | None = None  # NaN where the cell holds text; days since 1899 where it holds a date
     dated: Mask | None = None  # where the number is shown as a date or a time
+
+    def is_stored(self) -> Mask:
+        """Which cells are numbers, and not text that may spell one."""
+        return np.zeros(len(self.text), bool) if self.stored is None else ~np.isnan(self.stored)
 
     def take(self, rows: Ints) -> "RawColumn":
         if self.stored is None or self.dated is None:
@@ -42,8 +49,10 @@ class Grid:
     ended: bool = True  # whether a text file's last line has its line end
     notes: Sequence[str] = ()
 
-    def rows(self, rows: Ints) -> list[tuple[str | None, ...]]:
+    def rows(self, rows: Ints) -> list[Row]:
         """The text of a few rows."""
+        if not len(rows):
+            return []
         return list(zip(*(arrow.take(column.text, rows).to_pylist() for column in self.columns), strict=True))
 
     def filled(self) -> Ints:
@@ -60,11 +69,6 @@ def tidy(text: Strings) -> Strings:
     return parts[0] if len(parts) == 1 else arrow.joined(parts)
 
 
-def column_letters(index: int) -> str:
-    """A, B, ... Z, AA for 0, 1, ... 25, 26."""
-    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
-
-
 _PADDING = " \t\r\n\x1a\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -79,6 +83,6 @@ def _tidy(text: Strings) -> Strings:
     if b'"' in content:  # ="0071", or a quoted cell after a space
         text = pc.replace_substring_regex(text, r'^(?:=| +)"([^"]*)" *$', r"\1")
     if b"'" in content:  # '=A1, as cleanse and others defuse a formula
-        text = pc.replace_substring_regex(text, r"^'('*(?:\s*[-=+@]|[\t\r]))", r"\1")
+        text = pc.replace_substring_regex(text, rf"^'('*(?:{FORMULA_START}))", r"\1")
     text = pc.utf8_trim(text, _PADDING)
     return arrow.choose(np.diff(arrow.string_bytes(text)[1]) == 0, None, text)

@@ -1,5 +1,6 @@
 """What a cell looks like, and so what kind of column a set of cells is."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -39,6 +40,11 @@ def kind_of(cells: Iterable[str | None], unit: str | None = None) -> Kind:
     kind = max(counts, key=counts.__getitem__)
     many_codes = looks["code"] > max(2, _MOST_TYPOS * (values + labels))
     return "text" if values <= labels or (many_codes and kind != "time") else kind
+
+
+def outline(cell: str) -> str:
+    """`H-0071` and `K-12` have the same outline, and `Page 2` has another."""
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", cell))
 
 
 def _look_in(cell: str | None, unit: str | None) -> Look:

@@ -1,15 +1,20 @@
 """A grid -> a table: find the header and the heats, and parse their cells."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from cleanse.tables.body import TOTAL, find_heats, is_unlabelled_total
+from cleanse.tables.body import TOTAL, find_heats
 from cleanse.tables.columns import Draft, parse_columns
 from cleanse.tables.grid import Grid, NoTable
-from cleanse.tables.header import Header, find_header, unique_names
+from cleanse.tables.header import Header, find_header
 from cleanse.tables.lines import check_lines, row_list
-from cleanse.tables.table import Convention, Table
+from cleanse.tables.names import fold, split_unit, unique_names
+from cleanse.tables.table import Column, Convention, Table
+from cleanse.tables.totals import unlabelled_totals
+
+_SEVERAL_VALUES = re.compile(r"[\s,;|][-0-9.]+[\s,;|]+[-0-9]")
 
 
 def table_from_grid(grid: Grid, source: str, sheet: str | None, known: Mapping[str, Convention]) -> Table:
@@ -21,10 +26,12 @@ def table_from_grid(grid: Grid, source: str, sheet: str | None, known: Mapping[s
         raise NoTable(f"there are no heats under the header in row {header.rows[-1] + 1}. Export it again.")
     line_notes = check_lines(grid, header, heats)
     columns, column_notes = parse_columns(_drafts(grid, header, heats), known, grid.separator)
-    if is_unlabelled_total(columns):
-        skipped[int(heats[-1])] = TOTAL
-        heats = heats[:-1]
-        columns = [column.take(np.arange(len(heats))) for column in columns]
+    if len(totals := unlabelled_totals(columns)):
+        skipped |= dict.fromkeys(heats[totals].tolist(), TOTAL)
+        heats = np.delete(heats, totals)
+        del columns  # parsed again, since a total's label may have made its column text
+        columns, column_notes = parse_columns(_drafts(grid, header, heats), known, grid.separator)
+    _check_shape(columns, known)
     notes = (*grid.notes, *_header_notes(header), *_skipped_notes(skipped), *line_notes, *column_notes)
     return Table(source, sheet, tuple(columns), heats + 1, notes)
 
@@ -34,6 +41,24 @@ def _drafts(grid: Grid, header: Header, heats: np.ndarray) -> list[Draft]:
     used = [at for at, raw in enumerate(raws) if header.names[at] or raw.text.null_count < len(heats)]
     names = unique_names([header.names[at] for at in used], [header.units[at] for at in used], used)
     return [Draft(name, raws[at], header.units[at]) for name, at in zip(names, used, strict=True)]
+
+
+def _check_shape(columns: list[Column], known: Mapping[str, Convention]) -> None:
+    """Refuse lines that were never split into cells, and a table that lies on its side."""
+    first = columns[0].text[:50].drop_null().to_pylist()
+    if columns[0].convention.kind != "text":
+        return
+    if len(columns) == 1 and 2 * sum(map(bool, map(_SEVERAL_VALUES.search, first))) > len(first):
+        raise NoTable(
+            "each row is a single cell. Split the rows with Text to Columns in a spreadsheet, "
+            "or export them with commas, semicolons or tabs between the cells."
+        )
+    names = {cell for cell in first if fold(cell) in known or split_unit(cell)[1]}
+    if 2 * len(names) > len(first) > 2 and len(set(first)) == len(first):
+        raise NoTable(
+            "the names of the measurements run down the first column. "
+            "Transpose the table, so that each heat is a row."
+        )
 
 
 def _header_notes(header: Header) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
 _SEPARATORS = re.compile(r"[\s_\-‐-―.,;:/\\()\[\]{}【】'\"]+")
@@ -34,6 +36,29 @@ def fold(name: str) -> str:
     """The form in which names are compared: `Slag Cu` and `ｓｌａｇ－ｃｕ` both give `slag_cu`."""
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name)).casefold().strip()
     return _SEPARATORS.sub("_", plain).strip("_") or plain
+
+
+def unique_names(
+    names: Sequence[str | None], units: Sequence[str | None], places: Sequence[int]
+) -> list[str]:
+    """Names that differ even when folded: by their unit if that tells them apart, else by a count."""
+    spelled = [name or f"column {column_letters(place)}" for name, place in zip(names, places, strict=True)]
+    repeats = Counter(map(fold, spelled))
+    taken: Counter[str] = Counter()
+    result = []
+    for name, unit in zip(spelled, units, strict=True):
+        unique = name = f"{name} ({unit})" if unit and repeats[fold(name)] > 1 else name
+        while taken[fold(unique)]:
+            taken[fold(name)] += 1
+            unique = f"{name} #{taken[fold(name)]}"
+        taken[fold(unique)] += 1
+        result.append(unique)
+    return result
+
+
+def column_letters(index: int) -> str:
+    """A, B, ... Z, AA for 0, 1, ... 25, 26."""
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
 def is_unit(text: str) -> bool:

@@ -20,7 +20,8 @@ Mark = Literal[".", ","]
 
 _GAP = "[ '’\u00a0\u2009\u202f]"
 _NUMBER = re.compile(
-    r"'?(?P<bound>[<>]=?|[≤≥≦≧])?\s?(?P<open>\()?(?P<sign>[-+−–])?\s?(?:[$€£¥]\s?)?"
+    r"'?(?P<bound>(?P<below><=?|[≤≦]|менее|小[于於])|>=?|[≥≧]|более|大[于於])?"
+    r"\s?(?P<open>\()?(?P<sign>[-+−–])?\s?(?:[$€£¥]\s?)?"
     rf"(?P<body>[0-9]+(?:(?:[.,]|{_GAP})[0-9]+)*[.,]?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
     r"(?(open)\)|(?P<minus>-)?)(?P<space>\s*)(?P<unit>[^\s0-9.,].{0,19})?"
 )
@@ -32,7 +33,7 @@ _WRITTEN_WITH: dict[Mark, re.Pattern[str]] = {
 }
 _NOT_DETECTED = re.compile(
     r"n\.? ?d\.?|n/d|<? ?(?:b?dl|b?lo[dq]|mdl)|not detected|traces?|tr\.?"
-    r"|未检出|未檢出|痕量|н\.?о\.?|н/о|следы",
+    r"|n\. ?n\.|< ?(?:[bn]g|l[cd]|по)|spuren|trazas?|未检出|未檢出|痕量|н\.?о\.?|н/о|отс\.?|следы",
     re.IGNORECASE,
 )
 # A mark that can't be a thousands mark: it has no lone group of three after it, or 0 or four digits before.
@@ -172,4 +173,4 @@ def _read(shape: Shape, form: Form, mark: Mark | None) -> Floats:
     values = shape.floats([*body, *range(*found.span("exponent"))])
     if found["open"] or found["minus"] or found["sign"] not in (None, "+"):
         return -values
-    return values / 2 if found["bound"] in ("<", "<=", "≤", "≦") else values
+    return values / 2 if found["below"] else values

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from cleanse.errors import CleanseError
 from cleanse.tables import limits
-from cleanse.tables.grid import Merge, column_letters
+from cleanse.tables.grid import Merge
+from cleanse.tables.names import column_letters
 
 Place = tuple[int, int]  # row and column, from 0
 PERCENT_FORMATS = {9: "0%", 10: "0.00%"}  # built into every Excel file

@@ -7,8 +7,8 @@ from cleanse.tables.arrow import Strings, matches
 
 # These mean "nothing" in any column.
 _NOTHING = (
-    r"null|\(null\)|<null>|\\n|nan|nat|<na>|n/a|n\.a\.?|[-‐‑‒–—―−－/\\?*.…_]+|#+|#[^\s0-9]+[!?]"
-    r"|#\S+/0!|#n/[adv]|#nv|#н/д|#getting_data|err:[0-9]+"
+    r"null|\(null\)|<null>|\\n|nan|nat|<na>|n/a|n\.a\.?|[-‐‑‒–—―−－/\\?*.…_:=]+|#+|#[^\s0-9]+[!?]"
+    r"|#\S+/0!|#n/[adv]|#nv|#н/д|#getting_data|(?:err|fehler|ошибка):[0-9]+"
     r"|scan timeout|scan off|no good data.*|\[-[0-9]+\].*|no data|no result|no sample"
     r"|bad input|bad data|bad total|i/o timeout|comm fail|calc failed|calc off|pt created|not connect(?:ed)?"
     r"|intf shut|arc off-line|out of serv(?:ice)?|tag not found"
@@ -19,7 +19,10 @@ _NO_NUMBER = (
     r"na|none|nil|missing|empty|blank|unknown|error|err|bad|fail(?:ed)?|fault|invalid|timeout|shutdown|configure"
     r"|offline|off|over range|under range|overflow|pending|tb[ad]|n/[mrs]|n\.?[ms]\.?|no reading|no value|x+"
     r"|not (?:measured|available|sampled|analy[sz]ed|recorded)|[-+]?inf(?:inity)?"
-    r"|нет|无|無|空|缺|缺失|未测|未測|未化验"
+    r"|bad value|not a number|-?1\.#\w+|-?∞|×|down|idle|n/c"
+    r"|s/[mrl]|sin (?:muestra|lectura|registro|informaci[oó]n)|detenido|n\.? ?[bv]\.|keine? (?:daten|wert|probe)"
+    r"|нет(?: пробы)?|н/а|простой|ремонт|[无無](?:样|樣)?|空|缺失?|[未待](?:测|測|检|檢|化验|化驗|取样|取樣)"
+    r"|停[炉爐产產机機]|[检檢]修|故障"
 )
 _MISSING = re.compile(f"{_NOTHING}|{_NO_NUMBER}", re.IGNORECASE)
 

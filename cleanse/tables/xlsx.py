@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from cleanse.tables.grid import column_letters
+from cleanse.tables.names import column_letters
 from cleanse.tables.survey import PERCENT_FORMATS, Place, Survey, format_symbols, is_percent
 
 _BLOCK = 2**22

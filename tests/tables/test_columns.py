@@ -152,7 +152,7 @@ def test_date_order(read_column, read_csv):
 
 
 def test_an_impossible_date_is_one_unreadable_cell(read_column):
-    column = read_column("13.03.2025", "31.02.2025", "14.03.2025 25:00", "15.03.2025", "soon")
+    column = read_column("13.03.2025", "31.02.2025", "14.03.2025 25:00", "15.03.2025", "soon", name="date")
     assert (column.cells == Cell.UNREADABLE).tolist() == [False, True, True, False, True]
 
 
