@@ -6,6 +6,7 @@ import numpy as np
 
 from cleanse.arrays import Floats, Ints
 from cleanse.svm.gram import WORKING_SET
+from cleanse.svm.newton import leap
 from cleanse.svm.problem import Problem, Solution
 from cleanse.svm.smo import descend
 
@@ -76,5 +77,8 @@ def _improve(problem: Problem, members: Ints, x: Floats, g: Floats, tol: float) 
         # A slack variable, unbounded and costless, takes up any change in Σx: one loop serves both forms.
         q, x, g = np.pad(q, (0, 1)), np.append(x, 0.0), np.append(g, 0.0)
         lower, upper = np.append(lower, -np.inf), np.append(upper, np.inf)
-    steps = descend(q, x, g, lower, upper, tol, 20 * max(len(x), WORKING_SET))
+    allowed = 20 * max(len(x), WORKING_SET)
+    steps = descend(q, x, g, lower, upper, tol, allowed)
+    if steps == allowed:
+        leap(q, x, g, lower, upper)
     return x[: len(members)], steps

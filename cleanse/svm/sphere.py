@@ -13,13 +13,15 @@ import numpy as np
 
 from cleanse.arrays import Floats, Ints, Mask
 from cleanse.svm.gram import WORKING_SET, DenseGram, Gram, kernel_gram
-from cleanse.svm.kernels import Kernel
+from cleanse.svm.kernels import Kernel, squared_norms
+from cleanse.svm.neighbours import nearest
 from cleanse.svm.problem import Problem, Solution
 from cleanse.svm.solver import solve
 
 TOL = 1e-4
 DENSITY_SAMPLE = 128
 NARROW = 8
+MERGED = 16  # support vectors to a group, in the first and cheaper try at a floor
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,19 @@ def scattered(values: Floats, places: Ints, size: int) -> Floats:
 def sphere_bounds(weights: Floats, nu: float) -> Floats:
     """wᵢ / (ν Σw): at most a share ν of the weight can lie outside."""
     return weights / (nu * weights.sum())
+
+
+def merged(vectors: Floats, weights: Floats, gamma: float) -> tuple[Floats, Floats]:
+    """Fewer vectors and weights, whose Gaussian sum is nowhere greater.
+
+    By Jensen's inequality, a group pulls at least as its centre does, times exp(-γ its variance).
+    """
+    groups = np.unique(nearest(vectors, 1, among=vectors[::MERGED])[0][:, 0], return_inverse=True)[1]
+    totals = np.bincount(groups, weights)
+    shares = weights / totals[groups]
+    centres = np.column_stack([np.bincount(groups, shares * column) for column in vectors.T])
+    variances = np.bincount(groups, shares * squared_norms(vectors - centres[groups]))
+    return centres, totals * np.exp(-gamma * variances)
 
 
 def fit_sphere(
@@ -141,6 +156,11 @@ class SphereTask:
                 chosen | (self.bounds == 0), -np.inf, self._safe_level(solution) + self.diagonal / 2
             )
             doubtful = np.flatnonzero(floors < needed)
+            if self.kernel.name == "rbf" and len(doubtful) > len(support) > MERGED**2:
+                few = merged(self.rows[support], alpha[support], self.kernel.gamma)
+                floors[doubtful] = self.kernel.sum_floors(self.rows[doubtful], *few)
+                # A near thing gets the exact floor too, or the next refit would doubt it again.
+                doubtful = doubtful[floors[doubtful] < 1.03 * needed[doubtful]]
             if len(doubtful):
                 floors[doubtful] = self._pull_floors(doubtful, support, alpha[support])
             unproved = floors < needed

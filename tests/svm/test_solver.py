@@ -7,7 +7,8 @@ import pytest
 from cleanse.svm import smo, solver
 from cleanse.svm.gram import DenseGram, kernel_gram
 from cleanse.svm.kernels import KERNELS, Kernel
-from cleanse.svm.problem import Problem
+from cleanse.svm.newton import leap
+from cleanse.svm.problem import Problem, Solution
 from cleanse.svm.solver import solve
 
 SMALL_JOB = """
@@ -56,6 +57,21 @@ def test_numpy_and_compiled_steps_give_the_same_bits(monkeypatch, kernel, total)
         monkeypatch.setattr(smo, "_numpy_steps_left", numpy_steps)
         results.append(solve(random_problem(3, 70, total, kernel), np.zeros(70), 1e-3).x.tobytes())
     assert len(set(results)) == 1
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("seed", range(5))
+def test_newton_steps_stay_feasible_and_never_climb(kernel, seed):
+    problem = random_problem(seed, 60, 0.0, kernel)
+    q, x = problem.gram.block(np.arange(60)), (problem.lower + problem.upper) / 2
+    before = Solution(problem, x.copy(), problem.gradient(x))
+    g = before.gradient.copy()
+    leap(q, x, g, problem.lower, problem.upper)
+    assert np.all((problem.lower <= x) & (x <= problem.upper))
+    assert x.sum() == pytest.approx(before.x.sum(), abs=1e-12)
+    np.testing.assert_allclose(g, problem.gradient(x), atol=1e-9)
+    assert Solution(problem, x, g).objective <= before.objective
+    assert kernel == "sigmoid" or np.ptp(g[(problem.lower < x) & (x < problem.upper)]) < 1e-6
 
 
 def test_stopping_short_warns(monkeypatch):

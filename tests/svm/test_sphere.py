@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.metrics.pairwise import rbf_kernel
 
 from cleanse.svm.gram import WORKING_SET
 from cleanse.svm.kernels import Kernel
-from cleanse.svm.sphere import SphereTask, fit_sphere, sphere_bounds
+from cleanse.svm.sphere import SphereTask, fit_sphere, merged, sphere_bounds
 
 
 def clusters(seed, size):
@@ -59,6 +60,27 @@ def test_more_free_support_vectors_than_one_working_set_holds(gamma):
     sphere = fit_sphere(rows, Kernel(gamma=gamma), bounds)
     assert len(sphere.support) > WORKING_SET
     assert_optimal(sphere, rows, bounds)
+
+
+@pytest.mark.parametrize("gamma", [0.01, 0.3, 50])
+@pytest.mark.parametrize("decimals", [0, 9], ids=["duplicates", "distinct"])
+def test_merged_vectors_never_pull_harder(gamma, decimals):
+    vectors, weights = clusters(4, 400).round(decimals), np.random.default_rng(4).random(400)
+    rows = np.vstack([vectors, 2 * clusters(5, 400)])
+    centres, totals = merged(vectors, weights, gamma)
+    assert len(centres) <= 25
+    ratios = (
+        rbf_kernel(rows, centres, gamma=gamma)
+        @ totals
+        / (rbf_kernel(rows, vectors, gamma=gamma) @ weights + 1e-300)
+    )
+    assert ratios.max() <= 1 + 1e-9
+    assert gamma > 0.01 or ratios.min() > 0.98
+
+
+def test_a_history_large_enough_for_merged_floors_is_optimal_on_every_row():
+    rows, bounds = clusters(6, 6000), np.full(6000, 1 / 300)
+    assert_optimal(fit_sphere(rows, Kernel(gamma=0.1), bounds), rows, bounds)
 
 
 def test_bounds_that_cannot_sum_to_one_are_refused():

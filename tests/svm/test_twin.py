@@ -50,6 +50,18 @@ def test_each_variant_solves_its_primal_problem(variant, kernel, solver):
     np.testing.assert_allclose(model.decision_function(ROWS), distances[0] - distances[1], atol=1e-3)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("variant", ["twsvm", "ftsvm"])
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_that_are_constant_within_one_class(variant, seed):
+    # Only the tiny ridge holds the plane in those columns, so the dual's curvatures span ten decades.
+    rows = np.random.default_rng(seed).normal(size=(60, 8))
+    rows[LABELS == 1, :3] = 0.0
+    model = TwinSVC(kernel="linear", variant=variant, regularization=0.01).fit(rows, LABELS)
+    optimum, _ = primal(rows[LABELS == 1], rows[LABELS == 0], variant, 0.01, 1.0)
+    assert model.objective_[1] == pytest.approx(optimum, rel=1e-5)
+
+
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_a_relaxed_margin_is_only_a_larger_penalty(kernel):
     def fitted(**settings):
