@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from cleanse.cli import options
+from cleanse.cli.console import conversation
+
 MOST_HEATS = 5_000_000
 
 
@@ -16,17 +19,26 @@ def simulate(
     batch: Annotated[Path | None, typer.Option(help="Also write the heats that follow, here.")] = None,
     batch_heats: Annotated[int, typer.Option(min=1, max=MOST_HEATS, help="How many follow.")] = 50,
     batch_fault_rate: Annotated[float, typer.Option(min=0, max=1, help="Their share with a fault.")] = 0.12,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Write synthetic converter heats with known faults, listed in STEM.truth.csv.
 
-    Example: cleanse simulate plant.xlsx --batch new_batch.csv
+    Example: cleanse simulate synthetic.xlsx --batch synthetic_batch.csv
     """
     from cleanse.studies.saving import Part, write_synthetic
 
-    parts = [Part(file, heats, fault_rate)]
-    if batch:
-        parts.append(Part(batch, batch_heats, batch_fault_rate))
-    for part, faults in zip(parts, write_synthetic(parts, seed), strict=True):
-        typer.echo(
-            f"{part.path}: {part.heats:,} synthetic heats, {faults:,} with a fault ({part.truth_path})"
-        )
+    with conversation("simulate", as_json) as talk:
+        parts = [Part(file, heats, fault_rate)]
+        if batch:
+            parts.append(Part(batch, batch_heats, batch_fault_rate))
+        talk.progress("Simulating", 0)
+        written = list(zip(parts, write_synthetic(parts, seed, overwrite), strict=True))
+        talk.document["files"] = [
+            {"path": part.path, "truth": part.truth_path, "heats": part.heats, "faults": faults}
+            for part, faults in written
+        ]
+        for part, faults in written:
+            talk.say(
+                f"{part.path}: {part.heats:,} synthetic heats, {faults:,} with a fault ({part.truth_path})"
+            )

@@ -1,4 +1,4 @@
-"""The detectors that an engineer would try first. Each scores test rows against a history; higher is worse."""
+"""Detectors that an engineer would try first. Each scores test rows against a history; higher is worse."""
 
 from collections.abc import Callable
 

@@ -9,7 +9,7 @@ import pandas as pd
 from cleanse.arrays import Mask
 from cleanse.errors import CleanseError
 from cleanse.profiles.heats import Heats
-from cleanse.tables.names import fold, split_unit
+from cleanse.profiles.naming import no_such_column
 from cleanse.tables.table import Column
 
 GOOD_WORDS = ("0", "ok", "good", "normal", "pass", "none", "no", "false", "正常", "合格")
@@ -49,10 +49,10 @@ def read_labels(heats: Heats, name: str, bad_words: Collection[str] = ()) -> Lab
 
 
 def _column(heats: Heats, name: str) -> Column:
-    for column in heats.columns:
-        if fold(name) in (fold(column.name), fold(split_unit(column.name)[0])):
-            return column
-    raise CleanseError(f"{', '.join(heats.sources)} has no column {name}. `cleanse inspect` lists them.")
+    columns = {column.name: column for column in heats.columns}
+    if (header := heats.headers.get(heats.profile.find(name) or "")) not in columns:
+        raise no_such_column("--label", name, columns)
+    return columns[header]
 
 
 def _words(texts: pd.Series) -> pd.Series:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from cleanse.arrays import Floats, Mask
+from cleanse.arrays import Floats, Ints, Mask
 
 SIGNIFICANCE = 0.05
 
@@ -29,10 +29,12 @@ class Share:
         low, high = stats.binomtest(self.count, self.total).proportion_ci(method="wilson")
         return float(low), float(high)
 
+    @property
+    def percent(self) -> str:
+        return as_percent(self.rate)
+
     def __str__(self) -> str:
-        percent = 100 * self.rate
-        decimals = 1 if 0 < percent < 10 or 99 < percent < 100 else 0
-        return f"{self.count:,} of {self.total:,} ({percent:.{decimals}f}%)"
+        return f"{self.count:,} of {self.total:,} ({self.percent})"
 
 
 @dataclass(frozen=True)
@@ -72,14 +74,8 @@ class Marks:
         worst_first = np.append(np.sort(self._ordered[~self.bad])[::-1], -np.inf)
         return Marks(self.bad, self._ordered > worst_first[false_alarms], self.score)
 
-    def only(self, rows: Mask) -> "Marks":
+    def only(self, rows: Ints | Mask) -> "Marks":
         return Marks(self.bad[rows], self.flagged[rows], self.score[rows])
-
-    def misses_fewer_than(self, other: "Marks") -> bool:
-        return _clearly_rarer(~self.flagged[self.bad], ~other.flagged[self.bad])
-
-    def alarms_fewer_than(self, other: "Marks") -> bool:
-        return _clearly_rarer(self.flagged[~self.bad], other.flagged[~self.bad])
 
     def figures(self) -> dict[str, float]:
         return {
@@ -96,12 +92,11 @@ class Marks:
         return np.where(np.isnan(self.score), -np.inf, self.score)
 
 
+def as_percent(rate: float) -> str:
+    """A decimal only near the ends, where a whole number would pass for none or all."""
+    return f"{rate:.{1 if 0 < rate < 0.1 or 0.99 < rate < 1 else 0}%}"
+
+
 def most_by_chance(heats: int, rate: float) -> int:
     """The most false alarms among these good heats that a true `rate` would explain."""
     return int(stats.binom.ppf(1 - SIGNIFICANCE, heats, rate))
-
-
-def _clearly_rarer(mistakes: Mask, others: Mask) -> bool:
-    """A sign test over the heats on which two detectors differ."""
-    ours, theirs = (mistakes & ~others).sum(), (others & ~mistakes).sum()
-    return bool(stats.binom.cdf(ours, ours + theirs, 0.5) < SIGNIFICANCE)

@@ -38,20 +38,26 @@ class Part:
         return self.path.with_suffix(".truth.csv")
 
 
-def write_synthetic(parts: Sequence[Part], seed: int) -> list[int]:
+def write_synthetic(parts: Sequence[Part], seed: int, overwrite: bool = False) -> list[int]:
     """Write one run of heats over several files. Return how many in each have a fault."""
-    _refuse_clashes(parts)
+    _refuse_clashes(parts, overwrite)
     sizes = [part.heats for part in parts]
     run = simulate(sum(sizes), seed=seed, fault_rate=np.repeat([part.fault_rate for part in parts], sizes))
     ends = np.cumsum(sizes)
     return [_write_part(run[end - part.heats : end], part) for part, end in zip(parts, ends, strict=True)]
 
 
-def _refuse_clashes(parts: Sequence[Part]) -> None:
-    paths = [path.resolve() for part in parts for path in (part.path, part.truth_path)]
+def _refuse_clashes(parts: Sequence[Part], overwrite: bool) -> None:
+    paths = [path for part in parts for path in (part.path, part.truth_path)]
+    places = [path.resolve() for path in paths]
     for path in paths:
-        if paths.count(path) > 1:
+        if places.count(path.resolve()) > 1:
             raise CleanseError(f"{path} would be written twice. Give the batch a name of its own.")
+        if path.exists() and not overwrite:
+            raise CleanseError(
+                f"{path} exists already, and synthetic heats would replace it. Choose another name, or add "
+                "--overwrite."
+            )
 
 
 def _write_part(simulation: Simulation, part: Part) -> int:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cleanse.arrays import Floats, Ints
-from cleanse.detection.assessment import Assessment
 from cleanse.detection.detector import Detector
+from cleanse.learning.sampling import sample
 from cleanse.profiles.heats import Measure
 from cleanse.studies.planting import with_cells
-from cleanse.studies.trial import Trial, evenly
+from cleanse.studies.trial import Trial
 
 CAUGHT = 0.9  # an error counts as caught when this share of the heats that carry it are flagged
 SMALLEST, LARGEST = 1 / 32, 128  # the errors tried, in spreads
@@ -58,22 +58,19 @@ class _Probes:
         self.trial = trial
         most = int(np.clip(PROBES // len(trial.columns), *PROBES_PER_COLUMN))
         filled = ~np.isnan(trial.history.values[passing])
-        hosts = [evenly(passing[filled[:, column]], most) for column in trial.columns]
+        hosts = [sample(passing[filled[:, column]], most) for column in trial.columns]
         self.counts = np.array([len(heats) for heats in hosts])
         self.heat = np.concatenate(hosts)
         self.place = np.repeat(np.arange(len(hosts)), self.counts)
 
     def caught(self, detector: Detector, errors: Floats, rate: float) -> Floats:
         """The share flagged, by column."""
-        flagged = self._assess(detector, errors, rate).flagged
-        return np.bincount(self.place, flagged, len(errors)) / np.maximum(self.counts, 1)
-
-    def _assess(self, detector: Detector, errors: Floats, rate: float) -> Assessment:
         history, heat, column = self.trial.history, self.heat, self.trial.columns[self.place]
         signed = errors[self.place] * np.resize([1, -1], len(heat))
         cells = self.trial.habits.shifted(history.values[heat, column], column, signed)
         values = with_cells(history.values[heat], column, cells)
-        return detector.assess(values, history.kinds[heat], history.off_spec[heat], rate)
+        flagged = detector.score(values, history.kinds[heat], history.off_spec[heat]) > detector.limit(rate)
+        return np.bincount(self.place, flagged, len(errors)) / np.maximum(self.counts, 1)
 
 
 def _in_input_units(measure: Measure, middle: float, spread: float, error: float) -> Sensitivity:

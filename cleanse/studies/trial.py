@@ -7,21 +7,23 @@ from typing import Literal
 import numpy as np
 
 from cleanse.arrays import Floats, Ints, Mask
-from cleanse.detection.assessment import Assessment
 from cleanse.detection.detector import Detector
 from cleanse.detection.judge import remarked
+from cleanse.detection.preparation import Preparation
+from cleanse.detection.totals import Total
 from cleanse.errors import CleanseError
 from cleanse.learning.detector import learn_detector
 from cleanse.learning.history import History
 from cleanse.learning.learn import history_of
+from cleanse.learning.sampling import sample
+from cleanse.learning.training import Training, prepare_history
 from cleanse.profiles.heats import Heats
-from cleanse.profiles.settings import Settings
+from cleanse.profiles.settings import Method, Settings
 from cleanse.studies.labels import Labels
 from cleanse.studies.marks import Marks
 from cleanse.studies.planting import Habits, Planted, plant_errors
 
 ERRORS_PER_KIND = 400
-LEAST_BAD = 5
 
 Faults = Literal["planted", "labelled", "rule"]
 
@@ -33,6 +35,7 @@ class Plan:
     least: int  # good heats that it needs
     most: int  # beyond this, it takes a sample
     learned: float  # the share of the good heats that come before the cut
+    turns: int = 1  # with more, the history is dealt into stretches, each with its earlier and later heats
 
 
 @dataclass(frozen=True)
@@ -46,17 +49,19 @@ class Exam:
     off_spec: Mask
     bad: Mask
 
-    def assess(self, detector: Detector, false_alarm_rate: float) -> Assessment:
-        return detector.assess(self.values, self.kinds, self.off_spec, false_alarm_rate)
-
     def mark(self, detector: Detector, false_alarm_rate: float) -> Marks:
-        assessment = self.assess(detector, false_alarm_rate)
-        return Marks(self.bad, assessment.flagged, assessment.score)
+        scores = detector.score(self.values, self.kinds, self.off_spec)
+        return Marks(self.bad, scores > detector.limit(false_alarm_rate), scores)
 
-    def among(self, heats: Ints) -> "Exam":
-        rows = np.isin(self.heat, heats)
-        arrays = (self.heat, self.values, self.kinds, self.off_spec, self.bad)
-        return Exam(self.faults, *(array[rows] for array in arrays))
+    def halves(self) -> tuple["Exam", "Exam"]:
+        """The first half of the good heats and of the bad, then the rest. A copy goes with its heat."""
+        good = self.heat[~self.bad]
+        groups = good, np.setdiff1d(self.heat, good)
+        first = np.isin(self.heat, np.concatenate([group[: len(group) // 2] for group in groups]))
+        return self._only(first), self._only(~first)
+
+    def _only(self, rows: Mask) -> "Exam":
+        return replace(self, **{name: array[rows] for name, array in vars(self).items() if name != "faults"})
 
 
 @dataclass(frozen=True)
@@ -76,9 +81,13 @@ class Trial:
     def source(self) -> str:
         return ", ".join(self.heats.sources)
 
+    @property
+    def settings(self) -> Settings:
+        return self.heats.profile.settings
+
     @cached_property
     def learned(self) -> Floats:
-        return self.history.values[self.earlier[self.history.learn[self.earlier]]]
+        return self.past.values[self.past.learn]
 
     @cached_property
     def habits(self) -> Habits:
@@ -101,10 +110,19 @@ class Trial:
         values, rng = self.history.values[self.good], np.random.default_rng(0)
         return plant_errors(values, self.columns, self.habits, ERRORS_PER_KIND, rng)
 
+    @cached_property
+    def past(self) -> History:
+        """The earlier heats alone."""
+        per_heat = {name: rows for name, rows in vars(self.history).items() if name != "rule_columns"}
+        return replace(self.history, **{name: rows[self.earlier] for name, rows in per_heat.items()})
+
     def learn(self, settings: Settings) -> Detector:
-        history = self.history
-        per_heat = {name: rows[self.earlier] for name, rows in vars(history).items() if name != "rule_columns"}
-        return learn_detector(replace(history, **per_heat), settings)[0]
+        return learn_detector(self.past, settings)[0]
+
+    def prepare(self, method: Method, totals: tuple[Total, ...] = ()) -> tuple[Preparation, Training]:
+        """The earlier heats as a method sees them. The papers' methods know nothing of furnaces or grades."""
+        seen = self.past if method == "auto" else replace(self.past, kinds=self.past.kinds[:, :0])
+        return prepare_history(seen, totals)
 
     def name(self, heat: int) -> str:
         return self.heats.labels[int(self.heats.order[heat])].as_py()
@@ -114,11 +132,11 @@ class Trial:
         exam = self._exam("planted", self.good[self.planted.host])
         return replace(exam, values=np.vstack([self.history.values[self.good], self.planted.values]))
 
-    def labelled_exam(self, least_bad: int = LEAST_BAD) -> Exam:
+    def labelled_exam(self, least_bad: int) -> Exam:
         if len(self.labelled_bad) < least_bad:
             raise CleanseError(
-                f"The later heats of {self.source}, from {self.name(self.good[0])} on, have "
-                f"{len(self.labelled_bad)} labelled bad, and this needs {least_bad}. Label more, or leave out "
+                f"The heats of {self.source} that are kept back for judging have {len(self.labelled_bad)} "
+                f"labelled bad, and this needs {least_bad}. Label more of the later heats, or leave out "
                 "--label (and --ignore that column) to use planted errors."
             )
         return self._exam("labelled", self.labelled_bad)
@@ -139,8 +157,8 @@ def split(heats: Heats, labels: Labels | None, plan: Plan) -> Trial:
     history, order = history_of(heats), heats.order
     good = history.learn & labels.good[order] if labels else history.learn
     _require_enough(heats, int(good.sum()), plan.least)
-    cut = np.flatnonzero(good)[int(good.sum() * plan.learned)]
-    later = np.arange(len(heats)) >= cut
+    good_before = np.minimum(np.cumsum(good) - good, good.sum() - 1)
+    later = good_before * plan.turns % good.sum() >= plan.learned * good.sum()
     # Reading catches an invalid heat, so it would say nothing about a detector.
     believable = later & ~(remarked(heats.invalid, len(heats)) | heats.repeats)[order]
     bad = labels.bad[order] if labels else np.zeros(len(heats), bool)
@@ -148,15 +166,10 @@ def split(heats: Heats, labels: Labels | None, plan: Plan) -> Trial:
     groups = [~later, later & good, believable & bad, believable & history.off_spec]
     sizes = [most_earlier, *[plan.most - most_earlier] * 3]
     sampled = any(group.sum() > size for group, size in zip(groups, sizes, strict=True))
-    taken = [evenly(np.flatnonzero(group), size) for group, size in zip(groups, sizes, strict=True)]
+    taken = [sample(np.flatnonzero(group), size) for group, size in zip(groups, sizes, strict=True)]
     trial = Trial(heats, labels, history, sampled, *taken)
     _require_enough(heats, len(trial.learned), int(plan.least * plan.learned))
     return trial
-
-
-def evenly(rows: Ints, most: int) -> Ints:
-    """At most this many of the rows, evenly spaced."""
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
 def _require_enough(heats: Heats, good: int, least: int) -> None:

@@ -1,0 +1,44 @@
+"""`cleanse evaluate`."""
+
+from cleanse.cli import labelling, options
+from cleanse.cli.console import conversation
+
+
+def evaluate(
+    history: labelling.History,
+    label: labelling.Label = None,
+    bad: labelling.Bad = None,
+    out: options.Out = options.OUT,
+    as_json: options.Json = False,
+    plant: options.Plant = None,
+    normal: options.Normal = None,
+    false_alarm_rate: options.FalseAlarmRate = None,
+    method: options.MethodName = None,
+    id: options.Id = None,
+    order_by: options.OrderBy = None,
+    ignore: options.Ignore = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Show how well the detector does on your own heats, beside simple methods.
+
+    It learns the earlier heats, and is tested on labelled later ones, or on errors planted in copies.
+
+    Example: cleanse evaluate plant.xlsx
+    """
+    from cleanse.studies import evaluation
+    from cleanse.studies.evaluation_report import evaluation_document, evaluation_page, print_evaluation
+    from cleanse.studies.study_files import StudyFiles, write_text
+
+    files, bad = StudyFiles(history, plant, out), labelling.bad_labels(label, bad)
+    settings = {"method": method and method.value, "false_alarm_rate": false_alarm_rate}
+    with conversation("evaluate", as_json) as talk:
+        talk.progress("Reading", 0)
+        page = files.path(".evaluate.html")
+        reading = options.read_options(id, order_by, ignore, sheet, encoding, normal)
+        found = evaluation.evaluate(files.read(evaluation.PLAN, reading, settings, label, bad), talk.progress)
+        write_text(evaluation_page(found), page)
+        talk.document = evaluation_document(found) | {"outputs": [page]}
+        print_evaluation(talk.console, found)
+        talk.say("\nWrote:", "bold")
+        talk.say(f"  {page}")

@@ -1,0 +1,68 @@
+"""A study's files: the history that it reads, and the page and profile that it writes."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cleanse.errors import CleanseError
+from cleanse.files import replacing
+from cleanse.jobs.cleanser import read_plant
+from cleanse.jobs.places import refuse_to_overwrite, require_files
+from cleanse.profiles.profile import Profile
+from cleanse.profiles.reading import ReadOptions
+from cleanse.profiles.writing import profile_toml
+from cleanse.reports.outputs import _set_aside as set_aside
+from cleanse.studies.labels import read_labels
+from cleanse.studies.trial import Plan, Trial, split
+
+
+@dataclass(frozen=True)
+class StudyFiles:
+    inputs: Sequence[Path]
+    plant: str | None
+    folder: Path
+
+    def read(
+        self,
+        plan: Plan,
+        reading: ReadOptions,
+        settings: Mapping[str, Any],
+        label: str | None,
+        bad: Sequence[str],
+    ) -> Trial:
+        """The label column is no measurement, or it would give the answers away."""
+        if label:
+            reading = replace(reading, ignore=(*reading.ignore, label))
+        try:
+            heats = read_plant(require_files(self.inputs), self.plant, reading, dict(settings))
+        except CleanseError as error:
+            missing = f": there is no column {label}."
+            raise CleanseError(str(error).replace(f"--ignore{missing}", f"--label{missing}")) from None
+        return split(heats, read_labels(heats, label, bad) if label else None, plan)
+
+    def path(self, ending: str) -> Path:
+        inputs = require_files(self.inputs)
+        path = self.folder / f"{inputs[0].stem}{ending}"
+        refuse_to_overwrite([path], [*inputs, Path(self.plant)] if self.plant else inputs, "--out")
+        return path
+
+    def fit_command(self, profile: Path) -> str:
+        words = ["cleanse", "fit", *map(str, self.inputs), "--plant", str(profile)]
+        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def write_text(text: str, path: Path) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode(errors="replace"))  # a file's name may not be valid Unicode
+
+
+def write_profile(profile: Profile, path: Path) -> list[Path]:
+    """A different profile that was there may have been edited, so it moves to `earlier/`. Return where to."""
+    text = profile_toml(profile)
+    moved = set_aside([path], path.stem) if path.is_file() and path.read_bytes() != text.encode() else []
+    write_text(text, path)
+    return moved

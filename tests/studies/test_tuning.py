@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cleanse.detection.checks import Boundary, Radius
+from cleanse.studies.marks import Marks
+from cleanse.studies.sweep import Sweep
+from cleanse.studies.trial import split
+from cleanse.studies.tuning import PLAN, Goal
+from tests import plant
+
+
+@pytest.mark.parametrize("method", ["auto", "lob-svdd", "svdd"])
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+def test_a_warm_point_of_the_sweep_is_the_boundary_that_fit_draws(read, method, kernel):
+    trial = split(read(plant.heats(160), method), None, PLAN)
+    exam = trial.planted_exam()
+    sweep = Sweep(trial, exam, trial.settings, ())
+    sweep.at(replace(sweep.start, width=0.25, nu=0.8))
+    neighbours = sweep.start.n_neighbors and 7
+    point = sweep.at(replace(sweep.start, kernel=kernel, width=2.0, nu=0.2, n_neighbors=neighbours))
+    detector = trial.learn(point.settings)
+    (check,) = (check for check in detector.normal.checks if isinstance(check, Boundary | Radius))
+    assert point.support_vectors == pytest.approx(len(check.vectors), abs=1)
+    scores = check.score(detector.preparation.apply(exam.values, exam.kinds))
+    if method == "auto":
+        assert point.marks.score == pytest.approx(scores, rel=0.01, abs=0.01)
+    else:
+        assert (point.marks.flagged == (scores > 0)).mean() > 0.995
+
+
+def flags(false_alarms, caught):
+    flagged = np.r_[np.arange(100) < false_alarms, np.arange(100) < caught]
+    return Marks(np.arange(200) >= 100, flagged, flagged.astype(float))
+
+
+def test_fewer_misses_win_only_within_the_false_alarm_rate():
+    wild, keen, shy = flags(30, 100), flags(2, 60), flags(0, 50)
+    ranked = sorted([wild, shy, keen], key=Goal(0.01, movable=False).rank)
+    assert [marks.caught.count for marks in ranked] == [60, 50, 100]
+
+
+def test_a_lower_limit_is_no_gain():
+    scores = np.random.default_rng(0).normal(size=200) + 2 * (bad := np.arange(200) >= 100)
+    low, high = Marks(bad, scores > 1, scores), Marks(bad, scores > 3, scores)
+    assert Goal(0.05, movable=True).confidence(low, high, np.arange(200)) == 0
+
+
+def test_a_gain_must_rest_on_many_heats_and_not_on_copies_of_one():
+    goal, tuned, default = Goal(0.01, movable=False), flags(0, 20), flags(0, 0)
+    assert goal.confidence(tuned, default, np.arange(200)) > 0.99
+    one_host = np.r_[np.arange(100), np.zeros(20, int), np.arange(20, 100)]
+    assert goal.confidence(tuned, default, one_host) == pytest.approx(1 - 1 / np.e, abs=0.08)
