@@ -8,6 +8,7 @@ from cleanse.arrays import Floats, Ints
 from cleanse.svm.kernels import Kernel
 
 WORKING_SET = 512  # the width of the solver's usual block of Q
+STRIP = 96  # rows of Q at a time, in a product that uses its symmetry
 
 
 class Gram(Protocol):
@@ -32,7 +33,19 @@ class KernelGram:
         return self.kernel.activate(left @ right.T)
 
     def times(self, members: Ints, weights: Floats) -> Floats:
-        return self.kernel.factor_sums(self.left, self.right[members], weights)
+        right = self.right[members]
+        if self.kernel.name == "linear" or 3 * len(members) < len(self.left):
+            return self.kernel.factor_sums(self.left, right, weights)
+        # Q is symmetric, so among the members each value is computed once and used twice.
+        others = np.delete(np.arange(len(self.left)), members)
+        sums = np.zeros((len(self.left), *weights.shape[1:]))
+        sums[others] = self.kernel.factor_sums(self.left[others], right, weights)
+        for first in range(0, len(members), STRIP):
+            end = first + STRIP
+            strip = self.kernel.activate(self.left[members[first:end]] @ right[first:].T)
+            sums[members[first:end]] += strip @ weights[first:]
+            sums[members[end:]] += strip[:, STRIP:].T @ weights[first:end]
+        return sums
 
 
 class DenseGram:

@@ -41,6 +41,8 @@ def _first(places: Ints, distances: Floats, k: int) -> tuple[Ints, Floats]:
 
 def _least(block: Floats, k: int) -> Ints:
     """The columns of each row's k least values, in no order."""
+    if k == 1:
+        return block.argmin(axis=1)[:, None]
     height, width = block.shape
     depth = int(np.sqrt(width / k) / 2)
     if depth < 3:

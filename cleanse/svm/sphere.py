@@ -71,7 +71,7 @@ def merged(vectors: Floats, weights: Floats, gamma: float) -> tuple[Floats, Floa
     groups = np.unique(nearest(vectors, 1, among=vectors[::MERGED])[0][:, 0], return_inverse=True)[1]
     totals = np.bincount(groups, weights)
     shares = weights / totals[groups]
-    centres = np.column_stack([np.bincount(groups, shares * column) for column in vectors.T])
+    centres = np.column_stack([np.bincount(groups, shares * column) for column in vectors.T]).astype(float)
     variances = np.bincount(groups, shares * squared_norms(vectors - centres[groups]))
     return centres, totals * np.exp(-gamma * variances)
 
@@ -159,8 +159,7 @@ class SphereTask:
             if self.kernel.name == "rbf" and len(doubtful) > len(support) > MERGED**2:
                 few = merged(self.rows[support], alpha[support], self.kernel.gamma)
                 floors[doubtful] = self.kernel.sum_floors(self.rows[doubtful], *few)
-                # A near thing gets the exact floor too, or the next refit would doubt it again.
-                doubtful = doubtful[floors[doubtful] < 1.03 * needed[doubtful]]
+                doubtful = np.flatnonzero(floors < needed)
             if len(doubtful):
                 floors[doubtful] = self._pull_floors(doubtful, support, alpha[support])
             unproved = floors < needed
