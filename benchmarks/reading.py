@@ -1,105 +1,121 @@
-"""Time cleanse's reader beside pandas on synthetic tidy files.
+"""The reader beside pandas, on synthetic tidy files.
 
-    python -m benchmarks.reading [--scale 0.1]
+    python -m benchmarks.reading
 
-Each figure is the best of three reads, in a fresh process that has already imported its libraries.
+Each figure is the best of up to three reads, in a fresh process that has already imported its libraries.
 """
 
-import argparse
 import multiprocessing
 import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-COLUMNS = 42
+from benchmarks.measure import duration, print_table, timed
+
+BLOCK_ROWS = 20_000  # a longer file repeats these readings under new ids
 
 
-def heats(rows, columns, prefix):
+@dataclass(frozen=True)
+class Case:
+    title: str
+    rows: int
+    target: str = ""
+    columns: int = 42
+    suffix: str = ".csv"
+    prefix: str = "assay_"
+    encoding: str = "utf-8"
+    separator: str = ","
+    decimal: str = "."
+
+
+CASES = [
+    Case("XLSX", 20_000, "4x", suffix=".xlsx"),
+    Case("CSV", 1_000_000, "1x"),
+    Case("CSV, Chinese header in GBK", 1_000_000, "1x", prefix="转炉冰铜品位化验", encoding="gbk"),
+    Case("CSV, decimal commas", 200_000, separator=";", decimal=","),
+    Case("CSV", 20_000),
+    Case("CSV", 20_000, columns=300),
+    Case("CSV", 50),
+]
+
+
+def write(case: Case, path: Path) -> None:
     import pandas as pd
 
-    generator = np.random.default_rng(0)
-    centres = 10 ** generator.uniform(0, 3, columns - 1)
-    values = np.round(centres * generator.normal(1, 0.05, (rows, columns - 1)), 2)
-    frame = pd.DataFrame(values, columns=[f"{prefix}{at}" for at in range(columns - 1)])
-    frame.insert(0, "heat", [f"H{row:07}" for row in range(rows)])
-    return frame
+    rng = np.random.default_rng(0)
+    centres = 10 ** rng.uniform(0, 3, case.columns - 1)
+    readings = centres * rng.normal(1, 0.05, (min(case.rows, BLOCK_ROWS), len(centres)))
+    frame = pd.DataFrame(readings.round(2)).add_prefix(case.prefix)
+    if case.suffix == ".xlsx":
+        frame.rename("H{:07}".format).to_excel(path, index_label="heat", engine="openpyxl")
+        return
+    header, *lines = frame.to_csv(index=False, sep=case.separator, decimal=case.decimal).splitlines()
+    with path.open("w", encoding=case.encoding) as stream:
+        stream.write(f"heat{case.separator}{header}\n")
+        stream.writelines(f"H{row:07}{case.separator}{lines[row % BLOCK_ROWS]}\n" for row in range(case.rows))
 
 
-def write(path, rows, columns, prefix, encoding, options):
-    frame = heats(rows, columns, prefix)
-    if path.suffix == ".xlsx":
-        frame.to_excel(path, index=False, engine="openpyxl")
-    else:
-        frame.to_csv(path, index=False, encoding=encoding, **options)
-
-
-def measure(read):
-    """The best wall and CPU seconds of three reads, and the process's peak memory after the first, in MiB."""
-    runs = []
-    for _ in range(3):
-        wall, cpu = time.perf_counter(), time.process_time()
-        read()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-            2**20 if sys.platform == "darwin" else 2**10
-        )
-        runs.append((time.perf_counter() - wall, time.process_time() - cpu, peak))
-    return np.min(runs, axis=0)
-
-
-def with_cleanse(path):
+def our_reader(case: Case, path: Path) -> Callable[[], int]:
     from cleanse.tables.read import read_tables
 
-    return measure(lambda: read_tables(path))
+    return lambda: sum(column.convention.kind == "number" for column in read_tables(path)[0].columns)
 
 
-def with_pandas(path, encoding, options):
+def pandas_reader(case: Case, path: Path) -> Callable[[], int]:
     import pandas as pd
 
-    if path.suffix == ".xlsx":
-        return measure(lambda: pd.read_excel(path, engine="openpyxl"))
-    return measure(lambda: pd.read_csv(path, encoding=encoding, **options))
+    if case.suffix == ".xlsx":
+        read = partial(pd.read_excel, path, engine="openpyxl")
+    else:
+        read = partial(pd.read_csv, path, encoding=case.encoding, sep=case.separator, decimal=case.decimal)
+    return lambda: int((read().dtypes == np.float64).sum())
 
 
-def apart(job, *arguments):
+def cost(
+    reader: Callable[[Case, Path], Callable[[], int]], case: Case, path: Path
+) -> tuple[float, float, int]:
+    """Seconds on the clock and of CPU, and the peak memory of the first read in MiB."""
+    read = reader(case, path)
+    first, numeric = timed(read, repeats=1)
+    assert numeric == case.columns - 1, "both sides must read every number"
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    return min(first, timed(read, 2, budget=4)[0]), timed(read, 1, clock=time.process_time)[0], peak
+
+
+def in_a_fresh_process(job: Callable[..., Any], *arguments: object) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(job, *arguments).result()
 
 
-CASES = [
-    ("CSV", "csv", 50, COLUMNS, "assay_", "utf-8", {}),
-    ("CSV", "csv", 20_000, COLUMNS, "assay_", "utf-8", {}),
-    ("CSV", "csv", 20_000, 300, "assay_", "utf-8", {}),
-    ("CSV, decimal commas", "csv", 200_000, COLUMNS, "assay_", "utf-8", {"sep": ";", "decimal": ","}),
-    ("CSV", "csv", 1_000_000, COLUMNS, "assay_", "utf-8", {}),
-    ("CSV, Chinese header in GBK", "csv", 1_000_000, COLUMNS, "转炉冰铜品位化验", "gbk", {}),
-    ("XLSX", "xlsx", 20_000, COLUMNS, "assay_", None, {}),
-]
+def rows(folder: Path) -> Iterator[list[str]]:
+    for case in CASES:
+        path = folder / f"heats{case.suffix}"
+        in_a_fresh_process(write, case, path)
+        ours, theirs = (in_a_fresh_process(cost, each, case, path) for each in (our_reader, pandas_reader))
+        yield [
+            f"{case.title}, {case.rows:,} x {case.columns}",
+            duration(ours[0]),
+            duration(theirs[0]),
+            f"{theirs[0] / ours[0]:.2f}x",
+            case.target,
+            f"{duration(ours[1])} / {duration(theirs[1])}",
+            f"{ours[2]:,} / {theirs[2]:,}",
+        ]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the rows of the large files")
-    scale = parser.parse_args().scale
-    print(
-        "| File | Size | cleanse, s | pandas, s | Speed-up | CPU s, cleanse / pandas | Peak MiB, cleanse / pandas |"
-    )
-    print("|---|---|---|---|---|---|---|")
-    for title, suffix, rows, columns, prefix, encoding, options in CASES:
-        rows = max(50, round(rows * scale))
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / f"heats.{suffix}"
-            apart(write, path, rows, columns, prefix, encoding, options)
-            ours, theirs = apart(with_cleanse, path), apart(with_pandas, path, encoding, options)
-        print(
-            f"| {title} | {rows:,} x {columns} | {ours[0]:.3f} | {theirs[0]:.3f} | {theirs[0] / ours[0]:.2f}x "
-            f"| {ours[1]:.3f} / {theirs[1]:.3f} | {ours[2]:.0f} / {theirs[2]:.0f} |",
-            flush=True,
-        )
+def main() -> None:
+    header = ["File", "cleanse", "pandas", "Speed", "Target", "CPU, cleanse / pandas", "Peak MiB, the same"]
+    with tempfile.TemporaryDirectory() as folder:
+        print_table("Reading a synthetic tidy file", header, rows(Path(folder)))
 
 
 if __name__ == "__main__":

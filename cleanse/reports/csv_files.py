@@ -20,6 +20,7 @@ from cleanse.tables import arrow
 from cleanse.tables.arrow import Strings
 from cleanse.tables.grid import FORMULA_START
 from cleanse.tables.table import Cell, Column
+from cleanse.tables.threads import in_threads
 
 _FORMULA = rf"^'*(?:{FORMULA_START})"  # one that already has an apostrophe too, since reading takes one off
 _FORMULA_BYTES = b"-=+@\xef\t\r\n"  # each full-width sign starts with EF
@@ -53,11 +54,16 @@ def _write(
 ) -> None:
     names = _quoted(_defused(arrow.from_strings([column.name for column in columns])))
     stream.write(BOM_UTF8 + ",".join(name or "" for name in names.to_pylist()).encode() + b"\n")
-    # Runs of neighbouring rows are not copied, so it is quicker to drop whole lines afterwards.
-    for rows in batches(np.arange(len(kept)), len(columns)):
-        parts = [column.take(rows) for column in columns]
+
+    def lines_of(rows: slice) -> Strings:
+        parts = [column.part(rows) for column in columns]
         lines = _lines([_quoted(_defused(text_of(part), _is_number(part))) for part in parts])
-        stream.writelines(as_bytes(lines if kept[rows].all() else lines.filter(arrow.from_numpy(kept[rows]))))
+        # A run of rows is not copied, so it is quicker to drop whole lines afterwards.
+        return lines if kept[rows].all() else lines.filter(arrow.from_numpy(kept[rows]))
+
+    runs = [slice(rows[0], rows[-1] + 1) for rows in batches(np.arange(len(kept)), len(columns))]
+    for lines in in_threads(lines_of, runs):
+        stream.writelines(as_bytes(lines))
 
 
 def _lines(fields: list[Strings]) -> Strings:

@@ -96,6 +96,17 @@ def choose(mask: Mask, chosen: Strings | None, other: Strings) -> Strings:
     return pc.if_else(from_numpy(mask), pa.nulls(1, other.type)[0] if chosen is None else chosen, other)
 
 
+def translated(text: Strings, table: bytes) -> Strings:
+    """The cells with their ASCII characters exchanged by a table from `bytes.maketrans`."""
+    parts = []
+    for chunk in chunks(text):
+        data, bounds = string_bytes(chunk)
+        validity = _bits(filled(chunk)) if chunk.null_count else None
+        buffers = [validity, pa.py_buffer(bounds), pa.py_buffer(data.tobytes().translate(table))]
+        parts.append(pa.Array.from_buffers(pa.string(), len(chunk), buffers))
+    return joined(parts)
+
+
 def chunks(array: Strings) -> list[pa.Array]:
     """The pieces of an array that hold anything."""
     return [chunk for chunk in getattr(array, "chunks", [array]) if len(chunk)]

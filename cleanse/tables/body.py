@@ -83,9 +83,8 @@ class _Body:
 
     def other_tables(self, skipped: dict[int, str]) -> Iterator[tuple[int, str]]:
         """Rows under a second header would get the wrong names: skip a summary, and refuse more heats."""
-        kept = self.rows[self.has_reading & ~np.isin(self.rows, list(skipped))]
-        places = self.rows[~self.has_reading & (self.filled[self.rows] > 1)]
-        places = places[places < kept.max(initial=0)]
+        last_heat = next((row for row in self.rows[self.has_reading][::-1] if row not in skipped), 0)
+        places = self.rows[~self.has_reading & (self.filled[self.rows] > 1) & (self.rows < last_heat)]
         names = {name for row in self.header.above[-len(self.header.rows) :] for name in _folded(row) if name}
         for place, row in zip(places.tolist(), self.grid.rows(places), strict=True):
             cells = [cell for cell in _folded(row) if cell]

@@ -1,12 +1,10 @@
 """Cells as typed -> columns, each of one kind and one convention."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from cleanse.arrays import Ints
 from cleanse.tables import arrow
@@ -20,6 +18,7 @@ from cleanse.tables.numbers import parse_numbers, plain_numbers
 from cleanse.tables.serials import as_times, could_be_dates, is_date_name, settle_formats
 from cleanse.tables.shapes import Shape, shapes_of
 from cleanse.tables.table import Cell, Column, Convention, Kind, text_column
+from cleanse.tables.threads import in_threads
 from cleanse.tables.words import is_missing
 
 _SAMPLE = 200  # the cells, spread over a column, that decide its kind
@@ -50,11 +49,8 @@ def parse_columns(
     drafts = [replace(draft, known=_history(draft, known)) for draft in drafts]
     measured = [draft.raw for draft in drafts if not (draft.known and draft.known.kind == "text")]
     habits = Habits(marks_in_use(measured), separator)
-    if drafts and len(drafts[0].raw.text) >= _WORTH_THREADS:
-        with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-            parsed = list(pool.map(lambda draft: _parse(draft, habits), drafts))
-    else:
-        parsed = [_parse(draft, habits) for draft in drafts]
+    each_of = in_threads if drafts and len(drafts[0].raw.text) >= _WORTH_THREADS else map
+    parsed = list(each_of(partial(_parse, habits=habits), drafts))
     orders = {each.column.convention.date_order for each in parsed if not each.doubt} - {None}
     if len(orders) == 1:  # one column's 13/03 settles another's 03/04
         habits = replace(habits, date_order=orders.pop())
@@ -85,12 +81,12 @@ def _may_be_dates(draft: Draft) -> bool:
 
 
 def _plain_column(draft: Draft, habits: Habits) -> _Parsed | None:
-    """The quick way, for a column of nothing but numbers with decimal points."""
+    """The quick way, for a column of nothing but numbers whose decimal mark is beyond doubt."""
     text, assumed = draft.raw.text, habits.shown_mark(draft.known)
-    in_doubt = assumed == "," or (assumed is None and habits.suggests_commas)
+    in_doubt = assumed is None and habits.suggests_commas
     if in_doubt or _may_be_dates(draft) or text.null_count == len(text):
         return None
-    values = plain_numbers(text)
+    values = plain_numbers(text, assumed or ".")
     if values is None:
         return None
     kind: Kind = "duration" if draft.known and draft.known.kind == "duration" else "number"

@@ -48,6 +48,8 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
     if quoted:
         _check_quotes(columns, separator, width)
     note = f"Read as {encoding} text with {_SEPARATORS.get(separator, repr(separator))} between cells."
+    if not encoding.startswith("utf"):
+        note += " If names look garbled, give --encoding."
     raw = [RawColumn(tidy(column[:-1])) for column in columns]
     return Grid(raw, separator=separator, widths=widths[:-1], ended=ended, notes=[note])
 

@@ -10,7 +10,6 @@ from cleanse.arrays import Floats, Ints, Mask
 from cleanse.errors import CleanseError
 from cleanse.tables import arrow, limits
 from cleanse.tables.arrow import Strings
-from cleanse.tables.plain import is_plain
 
 Row = tuple[str | None, ...]
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column) of merged cells
@@ -77,7 +76,7 @@ def _tidy(text: Strings) -> Strings:
     if len(data) > limits.MAX_CELL_BYTES:
         remedy = "Shorten that cell, or close the quote that it opens."
         limits.check(int(np.diff(bounds).max()), limits.MAX_CELL_BYTES, "bytes in one cell", remedy)
-    if is_plain(text):
+    if not len(data) or (data.min() > ord("'") and data.max() < 128):  # no padding and no quote of any kind
         return text
     content = data.tobytes()
     if b'"' in content:  # ="0071", or a quoted cell after a space

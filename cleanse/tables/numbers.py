@@ -18,6 +18,8 @@ from cleanse.tables.shapes import Shape
 
 Mark = Literal[".", ","]
 
+_LONGEST = 80  # characters; a longer cell is no number
+_SWAPPED_MARKS = bytes.maketrans(b",.", b".,")
 _GAP = "[ '’\u00a0\u2009\u202f]"
 _NUMBER = re.compile(
     r"'?(?P<bound>(?P<below><=?|[≤≦]|менее|小[于於])|>=?|[≥≧]|более|大[于於])?"
@@ -38,11 +40,12 @@ _NOT_DETECTED = re.compile(
 )
 # A mark that can't be a thousands mark: it has no lone group of three after it, or 0 or four digits before.
 _CLEAR = (
-    r"^[-<>]?(?:[0-9 ]*{0}(?:[0-9]{{1,2}}|[0-9]{{4,}})|(?:0|[0-9]{{4,}}|[0-9]+{1}[0-9]{{3}}){0}[0-9]+)%?$"
+    r"^[-<>]? ?(?:[0-9 \u00a0\u202f]*{0}(?:[0-9]{{1,2}}|[0-9]{{4,}})"
+    r"|(?:0|[0-9]{{4,}}|[0-9]+{1}[0-9]{{3}}){0}[0-9]+)(?:[ \u00a0\u202f]?[^\s0-9.,:/-]\S{{0,7}})?$"
 )
 _CLEARLY: dict[Mark, re.Pattern[str]] = {
-    ".": re.compile(_CLEAR.format("[.]", "[, ]"), re.MULTILINE),
-    ",": re.compile(_CLEAR.format(",", "[. ]"), re.MULTILINE),
+    ".": re.compile(_CLEAR.format("[.]", f"(?:,|{_GAP})"), re.MULTILINE),
+    ",": re.compile(_CLEAR.format(",", f"(?:[.]|{_GAP})"), re.MULTILINE),
 }
 
 
@@ -74,7 +77,7 @@ class Numbers:
 
 def number_form(text: str, unit: str | None = None) -> Form | None:
     """How `text` is written, if a number. `unit` is the column's own, which need not be a listed one."""
-    found = _NUMBER.fullmatch(text) if len(text) < 80 else None
+    found = _NUMBER.fullmatch(text) if len(text) < _LONGEST else None
     if not found or (found["unit"] and not _is_suffix(found, unit)):
         return None
     marks = tuple(mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(found["body"]))
@@ -88,12 +91,14 @@ def is_not_detected(text: str) -> bool:
 
 def clear_marks(cells: Iterable[str | None]) -> Counter[Mark]:
     """How many of these cells show each mark to be the decimal one."""
-    lines = "\n".join(filter(None, cells))
+    lines = "\n".join(cell for cell in cells if cell and len(cell) < _LONGEST)
     return Counter({mark: len(pattern.findall(lines)) for mark, pattern in _CLEARLY.items() if mark in lines})
 
 
-def plain_numbers(text: Strings) -> Floats | None:
-    """The values, if every cell is blank or a finite number with a decimal point."""
+def plain_numbers(text: Strings, mark: Mark) -> Floats | None:
+    """The values, if every cell is blank or a finite number with this decimal mark and no thousands mark."""
+    if mark == ",":
+        text = arrow.translated(text, _SWAPPED_MARKS)
     try:
         pc.cast(text.slice(0, 20), pa.float64())  # Arrow is slow to fail on a long column of words
         values = arrow.to_numpy(pc.cast(text, pa.float64()), np.float64, np.nan)

@@ -48,9 +48,8 @@ def settle_formats(name: str, raw: RawColumn, known: Convention | None) -> tuple
         return raw, None
     days, kind = raw.stored[raw.dated], known.kind if known else None
     most = 2 * len(days) >= np.isfinite(raw.stored).sum()
-    on_the_clock = (
-        np.median(days) < _LONGEST_DURATION or arrow.matches(raw.text, "^-?[0-9]+:")[raw.dated].all()
-    )
+    short = (days < _LONGEST_DURATION).mean() > 0.5
+    on_the_clock = short or arrow.matches(raw.text, "^-?[0-9]+:")[raw.dated].all()
     measured = known is not None and kind == "number" and unit_key(known.unit or "min") != "min"
     if kind == "duration" or (on_the_clock and most and not measured):
         clock = [clock_text(day) if dated else None for day, dated in zip(raw.stored, raw.dated, strict=True)]

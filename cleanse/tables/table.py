@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from cleanse.arrays import Ints
+from cleanse.arrays import Ints, Mask
 from cleanse.tables import arrow
 from cleanse.tables.arrow import Strings
 from cleanse.tables.plain import is_plain, plain_text
@@ -53,6 +53,10 @@ class Column:
         else:
             values = _take(self.values, rows, _nothing(self.values))
         return Column(self.name, arrow.take(self.text, rows), values, cells, self.convention)
+
+    def part(self, rows: slice) -> "Column":
+        """A run of rows, not copied."""
+        return Column(self.name, self.text[rows], self.values[rows], self.cells[rows], self.convention)
 
     def clean_text(self) -> Strings:
         """For a clean table: plain numbers, ISO dates, text as typed, and null where there is no value."""
@@ -102,7 +106,7 @@ def stack(columns: Sequence[Column]) -> Column:
     if len(columns) == 1:
         return first
     text = arrow.joined([column.text for column in columns])
-    used = [column for column in columns if np.isin(column.cells, _WRITTEN).any()] or [first]
+    used = [column for column in columns if _is_written(column.cells).any()] or [first]
     kinds = {column.convention.kind for column in used}
     if "text" in kinds or ("time" in kinds and len(kinds) > 1):
         return text_column(first.name, text, first.convention.unit)
@@ -119,7 +123,8 @@ def no_values(length: int) -> np.ndarray:
     return np.broadcast_to(np.nan, length)
 
 
-_WRITTEN = (Cell.VALUE, Cell.CENSORED, Cell.UNREADABLE)
+def _is_written(cells: Ints) -> Mask:
+    return (cells != Cell.BLANK) & (cells != Cell.NO_READING)
 
 
 def _signs_trail(text: Strings) -> bool:

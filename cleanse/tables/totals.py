@@ -10,7 +10,6 @@ from cleanse.tables import arrow
 from cleanse.tables.arrow import Strings
 from cleanse.tables.grid import Grid
 from cleanse.tables.kinds import look
-from cleanse.tables.plain import is_plain
 from cleanse.tables.table import Column
 
 # The first set is never anything but a total. The second may also be a grade or start a remark.
@@ -41,7 +40,7 @@ def labelled_totals(grid: Grid, rows: Ints, key: int) -> Iterator[int]:
     """The `rows` that have `Total`, `Max` or `Target` where a heat has its id. `key` is the first column."""
     leading = [arrow.take(column.text, rows) for column in grid.columns[key : key + _LEADING]]
     for at, text in enumerate(leading):
-        labelled = _may_be_labels(text)
+        labelled = _with_words(text)
         labelled = labelled[arrow.matches(arrow.take(text, labelled), _LABEL)]
         if not len(labelled):
             continue
@@ -78,9 +77,15 @@ def unlabelled_totals(columns: Sequence[Column]) -> Ints:
     return rows[totals]
 
 
-def _may_be_labels(text: Strings) -> Ints:
-    """The cells worth a search for words: not those of a column of plain numbers or dates."""
-    return np.flatnonzero(np.zeros(0, bool) if is_plain(text) else arrow.matches(text, r"\pL\pL|[Øø]|\pL\s"))
+def _with_words(text: Strings) -> Ints:
+    """The cells worth a search, found by their bytes: three letters in a row, or one that is not ASCII."""
+    found = [np.zeros(0, bool)]
+    for data, bounds in map(arrow.string_bytes, arrow.chunks(text)):
+        letter = data >= ord("A")
+        starts = data > 127
+        starts[:-2] |= letter[:-2] & letter[1:-1] & letter[2:]
+        found.append(np.diff(np.searchsorted(np.flatnonzero(starts), bounds)) > 0)
+    return np.flatnonzero(np.concatenate(found))
 
 
 def _has_digit(text: Strings) -> Mask:
