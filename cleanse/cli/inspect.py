@@ -36,7 +36,10 @@ def inspect(
         reading = options.read_options(id, order_by, ignore, sheet, encoding, normal)
         heats = read_plant(require_files(files), plant, reading, {})
         talk.document = inspection(heats)
+        if write_profile:  # first, so that a pager which is closed early doesn't lose it
+            save_profile(heats.profile, write_profile)
         print_inspection(talk.console, talk.document)
         if write_profile:
-            save_profile(heats.profile, write_profile)
             talk.say(f"Wrote {write_profile}. Edit it, then give it to fit with --plant.", "bold")
+        else:
+            talk.say("To change how it is read, add --write-profile plant.toml and edit that file.", "dim")

@@ -21,6 +21,7 @@ from cleanse.profiles.units import Scale
 from cleanse.tables.table import Column
 
 _SHOWN_ROLES = {
+    "ignored": ("ignored", "by the profile"),
     "furnace": ("context", "the furnace"),
     "campaign": ("ignored", "the campaign, which only tells apart heats with the same id"),
     "age": ("ignored", "it counts the heats of a campaign"),

@@ -11,14 +11,11 @@ from cleanse.profiles.joining import joined
 from cleanse.profiles.matching import match, named
 from cleanse.profiles.naming import listed, nearest
 from cleanse.profiles.options import ReadOptions, for_batch, with_rule
-from cleanse.profiles.profile import CONTEXT_ROLES, KEY_ROLES, ColumnSpec, Profile
+from cleanse.profiles.profile import CONTEXT_ROLES, KEY_ROLES, Profile
 from cleanse.profiles.sheet import Sheet
 from cleanse.profiles.sources import Input, Source, read_inputs, sheet_of
 from cleanse.profiles.stacking import stacked
-from cleanse.tables.columns import Draft, parse_columns
-from cleanse.tables.grid import RawColumn
-from cleanse.tables.names import fold
-from cleanse.tables.table import Column, Table
+from cleanse.tables.table import Table
 
 _WHOLE = None  # in place of a table's name: one row per heat, with all the columns
 
@@ -30,7 +27,7 @@ def match_heats(sources: Sequence[Source], profile: Profile, options: ReadOption
     stacks, notes = _stacks(inputs, profile, skipped)
     if _WHOLE in stacks:
         sheet = checked(stacked(stacks.pop(_WHOLE)), profile)
-        sheet = sheet if profile.tables else with_zeros(sheet, profile)
+        sheet = sheet if profile.combines else with_zeros(sheet, profile, joins=False)
         if stacks:
             raise CleanseError(
                 f"{sheet.name} has one row per heat with every column, and can't be joined with "
@@ -63,8 +60,7 @@ def _stacks(
                 continue
             _require_columns(table, read.origin(table), name, found, profile, skipped)
             columns = named(table.columns, found, profile)
-            columns = {n: _as_expected(c, profile.columns.get(n)) for n, c in columns.items()}
-            stacks[name].append(sheet_of(table, columns, read.origin(table), alone and name is _WHOLE))
+            stacks[name].append(sheet_of(table, columns, read.origin(table), alone))
     return {name: parts for name, parts in stacks.items() if parts}, notes
 
 
@@ -82,7 +78,8 @@ def _best_fit(table: Table, profile: Profile) -> tuple[float, str | None, dict[s
         found = match([column.name for column in table.columns], profile, names)
         own = {n for n in names if profile.columns[n].role == "measurement"} or set(names)
         count = len(own.intersection(found.values()))
-        fits.append(((count, name is not _WHOLE, len(found)), (count / max(len(own), 1), name, found)))
+        share = count / max(len(own), 1)
+        fits.append(((count, share, name is not _WHOLE, len(found)), (share, name, found)))
     return max(fits, key=lambda fit: fit[0])[1]
 
 
@@ -123,18 +120,8 @@ def _require_tables(stacks: dict[str | None, list[Sheet]], profile: Profile, ski
         )
 
 
-def _as_expected(column: Column, spec: ColumnSpec | None) -> Column:
-    """The reader knew most headers, and parsed them as in the history. This does so for the rest."""
-    known = spec and spec.convention
-    kinds = {known.kind, column.convention.kind} if known else set()
-    if known and known.kind != "text" and len(kinds) > 1 and kinds != {"number", "duration"}:
-        draft = Draft(column.name, RawColumn(column.text), column.convention.unit)
-        column = parse_columns([draft], {fold(column.name): known})[0][0]
-    return column
-
-
 def _of_heats(sheet: Sheet, name: str | None, profile: Profile) -> Sheet:
-    sheet = with_zeros(checked(sheet, profile), profile)
+    sheet = with_zeros(checked(sheet, profile), profile, profile.combines)
     return (
         checked(aggregated(sheet, name, profile), profile) if name and profile.tables[name].events else sheet
     )

@@ -36,7 +36,7 @@ def checked(sheet: Sheet, profile: Profile) -> Sheet:
     return replace(sheet, columns=columns, invalid=tuple(invalid))
 
 
-def with_zeros(sheet: Sheet, profile: Profile) -> Sheet:
+def with_zeros(sheet: Sheet, profile: Profile, joins: bool) -> Sheet:
     """The sheet with 0 where a blank means it. A row with only an id or a date stays blank.
 
     A table that is joined gets the zeros in every row and in its text, since afterwards a blank is an
@@ -47,7 +47,6 @@ def with_zeros(sheet: Sheet, profile: Profile) -> Sheet:
     zeroed = [name for name in readings if profile.columns[name].blank_is_zero]
     if not zeroed:
         return sheet
-    joins = bool(profile.tables)
     rows = joins or reduce(np.logical_or, (sheet.columns[name].cells != Cell.BLANK for name in readings))
     filled = {name: _filled(sheet.columns[name], rows, joins) for name in zeroed}
     return replace(sheet, columns=sheet.columns | filled)

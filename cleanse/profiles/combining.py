@@ -24,17 +24,18 @@ def combined(sheets: list[Sheet], plant: Profile) -> tuple[Sheet, Profile]:
     profile = plant.but(tables={}, columns={n: spec for n, spec in plant.columns.items() if n in names})
     parts: list[Sheet] = []
     used: set[str] = set()
-    for sheet in sheets:
-        table = _table_name(sheet, plant, profile)
+    tables = _table_names(sheets, plant)
+    for sheet, table in zip(sheets, tables, strict=True):
         sheet, profile = _keyed(sheet, table, profile, used) if used else (sheet, profile)
         profile = with_roles(sheet.columns, profile)
         used |= sheet.columns.keys()
         if _is_log(sheet, table, plant, profile):
             sheet, profile = _summarised(sheet, table, plant, profile)
         else:
-            profile = _in_table(sheet, table, TableSpec(events=False), profile) if sheets[1:] else profile
+            if sheets[1:] or table in plant.tables:
+                profile = _in_table(sheet, table, TableSpec(events=False), profile)
             profile = with_habits(sheet.columns, profile, plant)
-            sheet = with_zeros(checked(sheet, profile), profile)
+            sheet = with_zeros(checked(sheet, profile), profile, joins=len(sheets) > 1)
         used |= sheet.columns.keys()
         parts.append(sheet)
     heats = joined(parts, profile)
@@ -42,10 +43,16 @@ def combined(sheets: list[Sheet], plant: Profile) -> tuple[Sheet, Profile]:
     return heats, profile
 
 
-def _table_name(sheet: Sheet, plant: Profile, profile: Profile) -> str:
-    stated = (plant.columns[name].table for name in sheet.columns if name in plant.columns)
-    file, _, page = sheet.name.partition(", sheet ")
-    return unused(next(filter(None, stated), page or Path(file).stem), profile.tables)
+def _table_names(sheets: list[Sheet], plant: Profile) -> list[str]:
+    """The name that a table's columns give in the profile, or else that of its sheet or file."""
+    tables: list[str] = []
+    for sheet in sheets:
+        stated = (plant.columns[name].table for name in sheet.columns if name in plant.columns)
+        file, _, page = sheet.name.partition(", sheet ")
+        tables.append(unused(next(filter(None, stated), page or Path(file).stem), tables))
+    if strays := plant.tables.keys() - {*tables, *(spec.table for spec in plant.columns.values())}:
+        raise CleanseError(f"tables.{min(strays)}: no input has that name. Use one of: {', '.join(tables)}.")
+    return tables
 
 
 def _keyed(sheet: Sheet, table: str, profile: Profile, used: set[str]) -> tuple[Sheet, Profile]:
@@ -81,7 +88,11 @@ def _require_shared_ids(sheets: list[Sheet], name: str) -> None:
 
 def _is_log(sheet: Sheet, table: str, plant: Profile, profile: Profile) -> bool:
     stated = plant.tables.get(table, TableSpec()).events
-    if stated is None and any(profile.columns[name].aggregate for name in sheet.columns):
+    if summed := [name for name in sheet.columns if profile.columns[name].aggregate is not None]:
+        if stated is False:
+            raise CleanseError(
+                f"columns.{summed[0]}.aggregate: tables.{table} has events = false. Remove one."
+            )
         stated = True
     if stated and profile.single("id") not in sheet.columns:
         raise CleanseError(f"{sheet.name} is an event log, but has no heat id. Name the column with --id.")
@@ -106,16 +117,22 @@ def _summarised(sheet: Sheet, table: str, plant: Profile, profile: Profile) -> t
     for name, column in sheet.columns.items():
         spec = profile.columns[name]
         if spec.role in ("time", "age"):
-            spec = spec.but(role="ignored", why="times the events")
+            spec = spec.but(role="ignored", why="times the events", kind=spec.holds)
         if spec.role not in KEY_ROLES:
             specs[name] = (
                 spec.but(aggregate=usual_aggregate(column, spec)) if spec.aggregate is None else spec
             )
     profile = with_habits(sheet.columns, profile.but(columns=profile.columns | specs), plant)
-    heats = aggregated(with_zeros(checked(sheet, profile), profile), table, profile)
+    heats = aggregated(with_zeros(checked(sheet, profile), profile, joins=True), table, profile)
     made = {name: column for name, column in heats.columns.items() if name not in sheet.columns}
     known = {name: plant.columns[name] for name in made if name in plant.columns}
     profile = with_roles(made, profile.but(columns=profile.columns | known))
-    fixed = {name: profile.columns[name].but(blank_is_zero=False) for name in made}
-    profile = with_habits(made, profile.but(columns=profile.columns | fixed), plant)
+    profile = with_habits(made, profile, plant)
+    # A blank among the aggregates is a reading that is missing from the log.
+    fixed = {
+        name: profile.columns[name].but(blank_is_zero=None, why=None)
+        for name in made
+        if profile.columns[name].blank_is_zero
+    }
+    profile = profile.but(columns=profile.columns | fixed)
     return checked(heats, profile), profile

@@ -113,7 +113,7 @@ def _blank_is_zero(column: Column, values: Floats, sort: Nature, in_sparse_famil
 
 def _is_never_negative(values: Floats, sort: Nature, unit: str | None) -> bool:
     positive, negative = values[values > 0], values[values < 0]
-    if sort in ("signed", "temperature") or len(positive) < 5 or len(negative) > 0.03 * len(positive):
+    if sort in ("signed", "temperature") or len(positive) < 5 or len(negative) > max(1, 0.03 * len(positive)):
         return False
     # A meter at rest wanders a little below zero, and a column that does so is no count of anything.
     if len(negative) and np.median(-negative) < 0.1 * np.median(positive):
@@ -129,9 +129,9 @@ def _is_never_negative(values: Floats, sort: Nature, unit: str | None) -> bool:
 
 def _is_a_percentage(column: Column, spec: ColumnSpec, values: Floats, sort: Nature) -> bool:
     """Of a substance in a sample, unlike a yield, which can pass 100."""
-    if sort != "assay" or spec.unit != "%" or not names_a_substance(column.name) or not len(values):
+    if sort != "assay" or spec.unit != "%" or not names_a_substance(column.name) or len(values) < 5:
         return False
-    return bool(np.mean(values * scale_of(column, spec).factor > 100) < 0.01)
+    return bool(np.sum(values * scale_of(column, spec).factor > 100) <= max(1, 0.01 * len(values)))
 
 
 def _is_steady(values: Floats) -> bool:

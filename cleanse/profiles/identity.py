@@ -172,7 +172,7 @@ class Identity:
     def _tells(self, name: str) -> bool:
         """Whether rows that differ in this column are different records."""
         spec = self.profile.columns[name]
-        return spec.role in ("measurement", "context", "time") or spec.kind == "time"
+        return spec.role in ("measurement", "context") or spec.holds == "time"
 
     def _column(self, role: Role) -> Column | None:
         return self.sheet.columns.get(self.profile.single(role) or "")

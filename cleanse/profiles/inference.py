@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from cleanse.errors import CleanseError
 from cleanse.profiles.cells import unit_of
 from cleanse.profiles.habits import infer_habits, remark_on, sparse_families
 from cleanse.profiles.profile import SINGLE_ROLES, TEXT_ROLES, ColumnSpec, Profile
 from cleanse.profiles.roles import infer_roles
 from cleanse.profiles.units import conversion
-from cleanse.tables.table import Column
+from cleanse.tables.table import Cell, Column
 
 
 def with_roles(columns: Mapping[str, Column], profile: Profile) -> Profile:
     """The profile with a role, a unit and a convention for each of these columns."""
-    specs = {name: profile.columns.get(name, ColumnSpec()) for name in columns}
+    specs = {name: profile.columns.get(name) or _new(name, column) for name, column in columns.items()}
     taken = {spec.role for spec in profile.columns.values()} & set(SINGLE_ROLES)
     roles = infer_roles({name: columns[name] for name, spec in specs.items() if spec.role is None}, taken)
     for name, (role, why) in roles.items():
@@ -33,17 +35,23 @@ def with_habits(columns: Mapping[str, Column], profile: Profile, plant: Profile)
         spec = profile.columns[name]
         if plant.infer or name not in plant.columns:
             spec = infer_habits(column, spec, profile, name in sparse)
-            specs[name] = spec.but(why=spec.why or remark_on(column, spec))
+        specs[name] = spec.but(why=remark_on(column, spec) or spec.why)
     return profile.but(columns=profile.columns | specs)
+
+
+def _new(name: str, column: Column) -> ColumnSpec:
+    """A header that the profile uses for something else has been numbered."""
+    return ColumnSpec(aliases=() if name == column.name else (column.name,))
 
 
 def _as_written(name: str, column: Column, spec: ColumnSpec) -> ColumnSpec:
     convention, unit = column.convention, unit_of(column)
     if spec.role in TEXT_ROLES:
         return spec
-    if spec.role == "measurement" and convention.kind in ("text", "time"):
+    is_words = (column.cells == Cell.UNREADABLE).any() and np.isnan(column.values).all()
+    if spec.role == "measurement" and (is_words or convention.kind in ("text", "time")):
         raise CleanseError(f"columns.{name}.role: {column.name} doesn't hold numbers. Give it another role.")
-    found: dict[str, Any] = {"kind": None if convention.kind == "empty" else convention.kind}
+    found: dict[str, Any] = {"kind": None if convention.kind in ("empty", spec.holds) else convention.kind}
     found |= {"decimal": convention.decimal, "date_order": convention.date_order, "unit": unit}
     if spec.unit and unit and conversion(unit, spec.unit) != conversion(None, None):
         found["logged_in"] = unit

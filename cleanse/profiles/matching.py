@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from cleanse.profiles.naming import unused
-from cleanse.profiles.profile import Profile
+from cleanse.profiles.profile import ColumnSpec, Profile
+from cleanse.tables.columns import Draft, parse_columns
+from cleanse.tables.grid import RawColumn
 from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Column, Convention
 
@@ -16,9 +18,9 @@ def known_conventions(profile: Profile) -> dict[str, Convention]:
 
 def match(headers: Sequence[str], profile: Profile, names: Iterable[str]) -> dict[str, str]:
     """The name that each header goes by, for those that are among `names`. The closest spelling wins."""
-    spelt = [(name, name) for name in names]
-    spelt += [(alias, name) for name, _ in spelt for alias in profile.columns[name].aliases]
-    found: dict[str, str] = {}
+    own = set(names)
+    spelt = [(spelling, name) for name in own for spelling in (name, *profile.columns[name].aliases)]
+    found = {header: header for header in headers if header in own}
     for form in (str, fold, _stem, _squeezed):
         taken = set(found.values())
         wanted, offered = dict[str, set[str]](), dict[str, list[str]]()
@@ -45,7 +47,7 @@ def named(columns: Sequence[Column], found: dict[str, str], profile: Profile) ->
             name = (
                 unused(column.name, [*result, *profile.columns, *profile.derived]) if clash else column.name
             )
-        result[name] = column
+        result[name] = _as_expected(column, profile.columns.get(name))
     return result
 
 
@@ -55,3 +57,13 @@ def _stem(header: str) -> str:
 
 def _squeezed(header: str) -> str:
     return _stem(header).replace("_", "")
+
+
+def _as_expected(column: Column, spec: ColumnSpec | None) -> Column:
+    """The reader knew most headers, and parsed them as the profile says. This does so for the rest."""
+    known = spec and spec.convention
+    kinds = {known.kind, column.convention.kind} if known else set()
+    if known and known.kind != "text" and len(kinds) > 1 and kinds != {"number", "duration"}:
+        draft = Draft(column.name, RawColumn(column.text), column.convention.unit)
+        column = parse_columns([draft], {fold(column.name): known})[0][0]
+    return column

@@ -79,19 +79,28 @@ class ColumnSpec(_Section):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
 
     @model_validator(mode="after")
-    def _limits_are_in_order(self) -> Self:
+    def _keys_agree(self) -> Self:
+        if self.aggregate is not None and self.role in KEY_ROLES:
+            raise ValueError(f'a column with role = "{self.role}" takes no aggregate')
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError(f"min ({self.min:g}) is above max ({self.max:g})")
         return self
 
     @property
+    def holds(self) -> Kind | None:
+        """The kind of its cells, as stated or as its other keys imply."""
+        if self.role in TEXT_ROLES:
+            return "text"
+        if self.kind or self.role == "time" or self.date_order:
+            return self.kind or "time"
+        return "number" if self.role == "measurement" or self.decimal else None
+
+    @property
     def convention(self) -> Convention | None:
         """How to parse its cells, if that is settled."""
-        implied: dict[Role | None, Kind] = {"measurement": "number", "time": "time"}
-        kind = "text" if self.role in TEXT_ROLES else self.kind or implied.get(self.role)
-        if kind is None and (self.decimal or self.date_order):
-            kind = "time" if self.date_order else "number"
-        return kind and Convention(kind, self.decimal, self.date_order, self.logged_in or self.unit)
+        return self.holds and Convention(
+            self.holds, self.decimal, self.date_order, self.logged_in or self.unit
+        )
 
 
 class Derived(_Section):
@@ -173,6 +182,11 @@ class Profile(_Section):
             stems.setdefault(fold(split_unit(spelling)[0]), set()).add(name)
         plain = {stem: min(meant) for stem, meant in stems.items() if len(meant) == 1}
         return plain | {fold(spelling): name for spelling, name in reversed(names)}
+
+    @property
+    def combines(self) -> bool:
+        """Whether its heats are put together from several tables or from events."""
+        return len(self.tables) > 1 or any(table.events for table in self.tables.values())
 
     def find(self, spelling: str) -> str | None:
         """The column or derived column that a rule, an option or a header means."""

@@ -128,7 +128,7 @@ def _named(names: terms.Terms) -> Callable[[Column], bool]:
 
 _SINGLES: list[tuple[Role, Callable[[Column], bool], str]] = [
     ("id", _is_heat_id, "named as the heat's id"),
-    ("time", _is_time, "dates"),
+    ("time", _is_time, ""),
     ("furnace", lambda c: _named(terms.FURNACE)(c) and _has_few_values(c), ""),
     ("campaign", _named(terms.CAMPAIGN), ""),
     ("age", _named(terms.AGE), ""),

@@ -11,7 +11,7 @@ from cleanse.profiles.cells import kinds_in, typed, usable
 from cleanse.profiles.computing import Operand, compute
 from cleanse.profiles.expressions import ExpressionError, parse
 from cleanse.profiles.heats import Remark, said
-from cleanse.profiles.profile import TEXT_ROLES, Group, Profile
+from cleanse.profiles.profile import Group, Profile
 from cleanse.profiles.sheet import Sheet
 from cleanse.tables import arrow
 
@@ -92,9 +92,9 @@ class Rules:
 
     def _operand(self, name: str) -> Operand:
         spec = self.profile.columns.get(name)
-        if spec and spec.kind == "time":
+        if spec and spec.holds == "time":
             raise ExpressionError(f"{name} is a date, and rules take numbers and text")
-        if spec is None or not (spec.role in TEXT_ROLES or spec.kind == "text"):
+        if spec is None or spec.holds != "text":
             return self.numbers(name)
         column = self.sheet.columns.get(name)
         return kinds_in(column) if column else arrow.from_strings([None] * len(self.sheet))

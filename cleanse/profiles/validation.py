@@ -30,6 +30,8 @@ def _fault(fault: Any) -> str:
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         near = nearest(place[-1], _keys_of(place[0] if len(place) > 1 else ""))
         message = f"no such key; the nearest is {near}" if near else "no such key"
+        if place[-1] in Profile.model_fields:  # TOML gives a key at the end of a file to the last section
+            message = "this key belongs above the first [section]"
     return f"{'.'.join(place)}: {message}" if place else message
 
 

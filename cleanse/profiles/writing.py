@@ -9,7 +9,7 @@ from cleanse.profiles.profile import Profile
 _OPENING = """\
 # How cleanse reads this plant's files. Edit it, then: cleanse fit HISTORY --plant THIS_FILE
 # With infer = false, the columns below are read just as written. Other columns are still inferred.
-# A rule for good heats goes here, above the first [section]:
+# The rule for good heats belongs above the first [section]. An example:
 #   normal = "slag_cu <= 5 and `Tap temp (°C)` > 1150"
 """
 _GUIDES = {
@@ -17,6 +17,7 @@ _GUIDES = {
     "tables": "Tables that are joined on the heat id. With events = true, a heat has many rows.",
     "columns": "role: id, time, furnace, campaign, age, context, measurement or ignored.\n"
     "# Also: aliases, unit, min, max, placeholders, blank_is_zero, required, stage.\n"
+    "# steady: it often equals the heat before, so that is no sign of a copy.\n"
     "# In an event log: aggregate, a list of sum, mean, min, max, first and last.",
     "derived": "Columns computed from others.",
     "balances": "A heat that breaks one of these is invalid.",
@@ -26,7 +27,7 @@ _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def profile_toml(profile: Profile) -> str:
-    """TOML that `load_profile` reads back as the same profile."""
+    """TOML that `load_profile` reads back as the same profile, but for the reasons, which are comments."""
     content: dict[str, Any] = {"name": profile.name} | profile.model_dump(mode="json", exclude_defaults=True)
     content["placeholders"] = list(profile.placeholders)
     lines = [_OPENING, *_pairs({key: value for key, value in content.items() if key not in _GUIDES})]
@@ -41,7 +42,9 @@ def _section(section: str, content: Mapping[str, Any]) -> Iterator[str]:
         yield from (f"[{section}]", *_pairs(content))
         return
     for name, entry in content.items():
-        yield from ("", f"[{section}.{_key(name)}]", *_pairs(entry))
+        why = entry.pop("why", None)  # as a comment, it can't outlive an edit of the role
+        yield from ("", f"[{section}.{_key(name)}]" + (f"  # {_string(why)[1:-1]}" if why else ""))
+        yield from _pairs(entry)
 
 
 def _pairs(content: Mapping[str, Any]) -> list[str]:

@@ -1,6 +1,7 @@
 """How an input was read, for `cleanse inspect`."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,12 @@ import pyarrow.compute as pc
 from rich.console import Console
 
 from cleanse.detection.judge import remarked
-from cleanse.detection.reasons import amount
 from cleanse.profiles.heats import ColumnUse, Heats
+from cleanse.profiles.profile import ColumnSpec
 from cleanse.reports.terminal import _grid as print_grid
 from cleanse.reports.terminal import _line as print_line
-from cleanse.reports.wording import counted, one_line
+from cleanse.reports.wording import counted, figure, one_line
+from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Cell, Column
 
 _EXAMPLES = 3
@@ -20,16 +22,20 @@ _PROBLEMS = 8
 
 
 def inspection(heats: Heats) -> dict[str, Any]:
+    """What `--json` prints, and what the terminal text is made from."""
+    profile = heats.profile
+    columns = zip(heats.headers, heats.columns, heats.uses, strict=True)
     return {
         "inputs": heats.sources,
         "heats": len(heats),
-        "profile": heats.profile.name,
-        "normal": heats.profile.normal,
+        "profile": profile.name,
+        "normal": profile.normal,
         "notes": heats.notes,
-        "columns": [_column(*pair, heats) for pair in zip(heats.columns, heats.uses, strict=True)],
+        "columns": [_column(name, column, use, profile.columns[name]) for name, column, use in columns],
         "invalid": int(remarked(heats.invalid, len(heats)).sum()),
         "off_spec": int(remarked(heats.off_spec, len(heats)).sum()),
-        "problems": [problem for problem, _ in zip(_problems(heats), range(_PROBLEMS), strict=False)],
+        "repeats": int(heats.repeats.sum()),
+        "problems": list(islice(_problems(heats), _PROBLEMS)),
     }
 
 
@@ -40,29 +46,43 @@ def print_inspection(console: Console, found: dict[str, Any]) -> None:
         print_line(console, note)
     console.print()
     titles = [(title, "bold") for title in ("Column", "Role", "Holds")]
-    rows = [[(one_line(c["column"], 40), ""), (c["role"], "cyan"), (_holds(c), "")] for c in found["columns"]]
+    rows = [
+        [(one_line(column["column"], 60), ""), (column["role"], "cyan"), ("; ".join(_facts(column)), "")]
+        for column in found["columns"]
+    ]
     print_grid(console, [titles, *rows])
     console.print()
-    if found["normal"]:
-        print_line(
-            console, f"The normal rule, {found['normal']}, fails in {counted(found['off_spec'], 'heat')}."
-        )
+    _print_findings(console, found)
+
+
+def _print_findings(console: Console, found: dict[str, Any]) -> None:
+    if rule := found["normal"]:
+        print_line(console, f"The normal rule, {rule}, fails in {counted(found['off_spec'], 'heat')}.")
+    if found["repeats"]:
+        print_line(console, f"Exact repeats, which are learned once: {counted(found['repeats'], 'row')}.")
     if found["invalid"]:
-        print_line(console, f"Invalid: {counted(found['invalid'], 'heat')}, such as", "bold")
+        print_line(console, f"Invalid: {counted(found['invalid'], 'heat')}", "bold")
     for problem in found["problems"]:
-        print_line(console, f"  {problem['heat']}: {one_line(problem['reason'], 300)}")
+        print_line(console, f"  {one_line(problem['heat'], 32)}: {one_line(problem['reason'], 300)}")
+    if more := found["invalid"] - len(found["problems"]):
+        print_line(console, f"  and {more:,} more", "dim")
 
 
-def _column(column: Column, use: ColumnUse, heats: Heats) -> dict[str, Any]:
-    names = {header: name for name, header in heats.headers.items()}
+def _column(name: str, column: Column, use: ColumnUse, spec: ColumnSpec) -> dict[str, Any]:
+    counts = np.bincount(column.cells, minlength=len(Cell)).tolist()
     return {
         "column": column.name,
-        "name": names.get(column.name),
+        "name": name,
         "role": use.role,
         "why": use.why,
         **vars(column.convention),
-        "missing": int(np.isin(column.cells, [Cell.BLANK, Cell.NO_READING]).sum()),
         "values": _values(column),
+        "missing": counts[Cell.BLANK] + counts[Cell.NO_READING],
+        "unreadable": counts[Cell.UNREADABLE],
+        "min": spec.min,
+        "max": spec.max,
+        "limit_unit": spec.unit,
+        "placeholders": spec.placeholders or (),
     }
 
 
@@ -70,25 +90,38 @@ def _values(column: Column) -> str:
     if column.convention.kind in ("text", "empty"):
         distinct = pc.unique(column.text).drop_null()
         examples = ", ".join(one_line(text, 24) for text in distinct[:_EXAMPLES].to_pylist())
-        return (
-            examples if len(distinct) <= _EXAMPLES else f"{examples} and {len(distinct) - _EXAMPLES:,} more"
-        )
+        more = len(distinct) - _EXAMPLES
+        return f"{examples} and {more:,} more" if more > 0 else examples
     present = column.values[~np.isnan(column.values)]
     if not len(present):
         return ""
     if column.convention.kind == "time":
         return " to ".join(str(time.astype("M8[D]")) for time in (present.min(), present.max()))
-    return f"{amount(present.min(), 4)} to {amount(present.max(), 4)}"
+    ends = dict.fromkeys([figure(present.min()), figure(present.max())])
+    return f"{' to '.join(ends)} {column.convention.unit or ''}".rstrip()
 
 
-def _holds(column: dict[str, Any]) -> str:
-    values = " ".join(filter(None, [column["values"], column["unit"]]))
-    missing = f"{column['missing']:,} missing" if column["missing"] else ""
-    return "; ".join(filter(None, [values, missing, column["why"]]))
+def _facts(column: dict[str, Any]) -> Iterator[str]:
+    yield from filter(None, [column["values"]])
+    yield from (f"{column[state]:,} {state}" for state in ("missing", "unreadable") if column[state])
+    yield from filter(None, [_limits(column)])
+    yield from (f"{mark:g} is no reading" for mark in column["placeholders"])
+    yield from filter(None, [column["why"]])
+    if fold(split_unit(column["name"])[0]) != fold(split_unit(column["column"])[0]):
+        yield f"read as {column['name']}"
+
+
+def _limits(column: dict[str, Any]) -> str:
+    if (column["min"], column["max"]) == (0, None):
+        return "never negative"
+    ends = (("at least", column["min"]), ("at most", column["max"]))
+    limits = ", ".join(f"{words} {figure(limit, 7)}" for words, limit in ends if limit is not None)
+    return limits and f"{limits} {column['limit_unit'] or ''}".rstrip()
 
 
 def _problems(heats: Heats) -> Iterator[dict[str, str]]:
-    for remark in heats.invalid:
-        for place, row in enumerate(remark.rows):
-            reason = remark.text if isinstance(remark.text, str) else remark.text[place]
-            yield {"heat": heats.labels[row].as_py(), "reason": str(reason)}
+    """The first fault of each invalid heat, in input order."""
+    for row in np.flatnonzero(remarked(heats.invalid, len(heats))):
+        remark = next(remark for remark in heats.invalid if row in remark.rows)
+        reason = remark.text if isinstance(remark.text, str) else remark.text[remark.rows.tolist().index(row)]
+        yield {"heat": heats.labels[row].as_py(), "reason": reason}

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from tests.profiles.read import around, batch, by_row, edited, history, judged, table
+
+STOPS = list(range(10, 18))
+
+
+def two_kilns(stops=STOPS, logged=0.0, name="Kiln {unit} {what}"):
+    columns = {}
+    for unit in (1, 2):
+        for seed, what in enumerate(["feed (t)", "air (Nm3)", "fuel (kg)", "temp (°C)"]):
+            cells = around(900, 40, seed=10 * unit + seed)
+            if unit == 2:
+                cells[stops] = 35 if "temp" in what else logged
+            stem, _, measure = what.partition(" ")
+            columns[f"{name.format(unit=unit, what=stem)} {measure}"] = cells
+    return table(**columns)
+
+
+@pytest.mark.parametrize("logged", [0, np.nan])
+@pytest.mark.parametrize(("name", "label"), [("Kiln {unit} {what}", "Kiln 2"), ("{what} K-{unit}", "K-2")])
+def test_a_unit_that_stands_is_idle_and_the_rest_is_judged(logged, name, label):
+    frame = two_kilns(logged=logged, name=name)
+    fitted = history(frame)
+    assert by_row(fitted.remarks) == dict.fromkeys(STOPS, f"idle: {label}")
+    assert np.isnan(fitted.values[10]).tolist() == [False] * 6 + [True] * 4
+    assert by_row(batch(frame[10:11], fitted).remarks) == {0: f"idle: {label}"}
+
+
+def test_a_change_of_stock_does_not_keep_a_unit_running():
+    frame = two_kilns(name="{what} K-{unit}")
+    frame["Delta Bin-K-2"] = np.where(np.isin(np.arange(60), STOPS[1:]), 0, around(0, 9))
+    heats = history(frame)
+    assert list(by_row(heats.remarks)) == STOPS
+    assert np.isnan(judged(heats)["Delta Bin-K-2"][STOPS[0]])
+
+
+def test_one_zero_in_a_running_unit_is_left_for_the_detector():
+    heats = history(edited(two_kilns(), "Kiln 2 feed (t)", {30: 0}))
+    assert judged(heats)["Kiln 2 feed (t)"][30] == 0
+    assert 30 not in by_row(heats.remarks)
+
+
+def test_a_stop_or_two_is_no_habit():
+    assert not history(two_kilns(stops=[10, 11])).profile.groups
+
+
+def test_a_profile_says_when_a_unit_runs():
+    plant = """
+    [groups.second]
+    columns = ["Kiln 2 feed", "Kiln 2 air", "Kiln 2 temp"]
+    running = "kiln_2_temp > 500"
+    """
+    heats = history(two_kilns(stops=[10], logged=3), plant)
+    assert by_row(heats.remarks) == {10: "idle: second"}
+    assert judged(heats).iloc[10, -4:].fillna(-1).tolist() == [-1, -1, 3, -1]
+
+
+def test_numbered_names_give_stages():
+    assert [measure.stage for measure in history(two_kilns()).measures[1:4]] == [None, "Kiln 1", "Kiln 1"]

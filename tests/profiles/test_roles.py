@@ -1,0 +1,138 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cleanse.errors import CleanseError
+from tests.profiles.read import around, batch, by_row, edited, history, judged, notes, roles, table
+
+SHUFFLED = np.random.default_rng(0).permutation(60)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "role"),
+    [
+        ("Heat No.", 5000 + 7 * SHUFFLED, "id"),
+        ("炉次", 5000 + 7 * SHUFFLED, "id"),
+        ("№ плавки", 5000 + 7 * SHUFFLED, "id"),
+        ("tap_id", 5000 + 7 * SHUFFLED, "id"),
+        ("ref", [f"7F{number:04}" for number in SHUFFLED], "id"),
+        ("k", np.arange(60) + 900, "id"),
+        ("k", 5000 + 7 * SHUFFLED, "measurement"),
+        ("k", np.sort(around(500, 20, digits=0)), "measurement"),
+        ("Heat input (kWh)", 5000 + 7 * SHUFFLED, "measurement"),
+        ("Charge", 5000 + 7 * SHUFFLED, "measurement"),
+        ("Product", around(120, 5, digits=0), "measurement"),
+        ("Grade", around(60, 2), "measurement"),
+        ("Grade", [1008, 1045, 4140] * 20, "context"),
+        ("Converter", [1, 2] * 30, "context"),
+        ("炉号", [1, 2, 3] * 20, "context"),
+        ("colour", ["red", "green"] * 30, "context"),
+        ("Remarks", ["fine", "late"] * 30, "ignored"),
+        ("Month", [3] * 30 + [4] * 30, "ignored"),
+        ("Ladle no", [4, 9, 2] * 20, "ignored"),
+        ("Tap start", [f"{hour % 24}:15" for hour in range(0, 420, 7)], "ignored"),
+        ("Blow", [f"1:{minute:02}" for minute in SHUFFLED], "measurement"),
+        ("nothing", [None] * 60, "ignored"),
+        ("score", around(1, 1), "ignored"),
+        ("verdict", ["normal", "outlier"] * 30, "ignored"),
+    ],
+)
+def test_a_role_comes_from_the_name_and_the_cells(header, cells, role):
+    heats = history(table(heat=None, **{header: cells}))
+    assert roles(heats) == {"time": "time", "feed (t)": "measurement", "x": "measurement", header: role}
+    assert (header in judged(heats)) == (role == "measurement")
+    assert all(use.why for use in heats.uses if use.role == "ignored")
+
+
+def test_ids_stay_as_typed_and_apart():
+    ids = ["0071", "71", "24E03", "24000", "NA", "12345678901234567", "12345678901234568"]
+    heats = history(table(7, heat=ids))
+    assert heats.labels.to_pylist() == ids
+    assert not heats.invalid
+
+
+def test_an_error_word_is_no_id_and_no_grade():
+    frame = edited(table(grade=["A", "B"] * 30), "heat", {3: "NULL", 4: "NULL"})
+    heats = history(edited(frame, "grade", {5: "#N/A"}))
+    assert heats.labels[3].as_py().startswith("2025-03-14")
+    assert heats.context["grade"].to_pylist()[4:6] == ["A", None]
+    assert not heats.invalid
+
+
+def test_without_id_or_time_a_heat_is_named_by_its_row():
+    assert history(table(heat=None, time=None)).labels.to_pylist()[:2] == ["row 2", "row 3"]
+
+
+def test_empty_constant_and_mostly_blank_columns_are_told():
+    rare = np.where(np.arange(60) % 5, np.nan, around(0, 1))
+    heats = history(table(nothing=np.nan, setting=7.5, rare=rare))
+    assert {use.header: use.why for use in heats.uses}["nothing"] == "empty"
+    assert "Constant, so a change will be flagged: setting." in heats.notes
+    assert "Mostly blank: rare." in heats.notes
+
+
+def test_options_override_the_roles():
+    heats = history(table(tag=SHUFFLED * 3, y=around(5, 1)), id="TAG", ignore=["Feed"], order_by="y")
+    assert list(judged(heats)) == ["x", "y"]
+    assert heats.labels.to_pylist() == [str(tag) for tag in SHUFFLED * 3]
+    assert heats.order.tolist() == np.argsort(around(5, 1), kind="stable").tolist()
+
+
+@pytest.mark.parametrize(
+    ("option", "name"), [("id", "--id"), ("ignore", "--ignore"), ("order_by", "--order-by")]
+)
+def test_an_option_that_names_no_column_gets_the_nearest(option, name):
+    with pytest.raises(CleanseError, match=rf"{name}: there is no column fed. The nearest is feed \(t\)"):
+        history(table(), **{option: "fed"})
+
+
+def test_a_table_without_measurements_is_refused():
+    with pytest.raises(CleanseError, match="no column of measurements"):
+        history(table(), ignore=["feed", "x"])
+
+
+def test_a_batch_is_matched_by_name():
+    fitted, new = history(table()), table(5, seed=1)
+    odd = new.rename(columns={"feed (t)": " ＦＥＥＤ [t] ", "x": "X"}).iloc[:, ::-1].assign(extra=1.5)
+    heats = batch(odd, fitted)
+    pd.testing.assert_frame_equal(judged(heats), new[["feed (t)", "x"]])
+    assert roles(heats)["extra"] == "ignored"
+
+
+def test_a_missing_column_is_an_error_with_the_nearest_name():
+    with pytest.raises(CleanseError, match=r"no column feed \(t\).*nearest to feed \(t\) is fed \(t\)"):
+        batch(table().rename(columns={"feed (t)": "fed (t)"}), history(table()))
+
+
+def test_a_batch_may_lack_its_id_its_time_and_the_columns_of_the_rule():
+    heats = batch(table(3, heat=None, time=None, x=None, y=1.5), history(table(), normal="x < 70"))
+    assert by_row(heats.incomplete) == dict.fromkeys(range(3), "the rule x < 70 needs x")
+    assert "There is no heat, time and x" in notes(heats)
+
+
+def test_a_column_ignored_in_a_batch_is_not_judged_but_kept():
+    new = edited(table(3), "feed (t)", {1: -5})
+    heats = batch(new, history(table()), ignore=["feed"])
+    assert judged(heats)["feed (t)"].isna().all()
+    assert not heats.invalid + heats.remarks
+    assert heats.record()["feed (t)"].to_pylist() == new["feed (t)"].tolist()
+
+
+def test_a_batch_may_name_another_id():
+    heats = batch(table(3, heat=None, tag=["a", "b", "c"]), history(table()), id="tag")
+    assert heats.labels.to_pylist() == ["a", "b", "c"]
+
+
+def test_a_batch_in_other_units_is_converted_or_refused():
+    fitted = history(table())
+    heats = batch("heat,feed (kg),x\nA,201500,50\n", fitted)
+    assert judged(heats)["feed (t)"].tolist() == [201.5]
+    with pytest.raises(CleanseError, match="in min, which can't be converted to the expected t"):
+        batch("heat,feed (min),x\nA,201,50\n", fitted)
+
+
+def test_a_batch_reuses_the_date_order_and_the_decimal_mark():
+    rows = "".join(f"H{day};{day}.03.2025;{day},5;38.{day}0\n" for day in range(10, 30))
+    heats = batch("heat;day;a;b\nA;03.04.2025;1.250;38.200\n", history(f"heat;day;a;b\n{rows}"))
+    assert str(heats.times[0]).startswith("2025-04-03")
+    assert heats.values.tolist() == [[1250, 38200]]
