@@ -40,7 +40,7 @@ def verdicts_from(assessment: Assessment, model: Model, heats: Heats, false_alar
     suspect_column, expected_value = _suspects(assessment.blame, model, heats)
     return Verdicts(
         verdict=np.select(applies, list(findings), Verdict.normal).astype(np.int8),
-        score=assessment.score,
+        score=np.where(applies[0], np.fmax(assessment.score, 0) + 6, assessment.score),  # invalid ranks high
         p_value=assessment.p_value,
         suspect_column=suspect_column,
         expected_value=expected_value,
