@@ -16,7 +16,13 @@ from cleanse import LOBSVDD, SVDD
 HELD_OUT = 5_000
 # Rows, columns, nu, and gamma as a multiple of "scale".
 USUAL = [(217, 10, 0.05, 1), (2_000, 42, 0.05, 1), (20_000, 42, 0.05, 1), (50_000, 42, 0.05, 1)]
-HARDER = [(2_000, 42, 0.05, 10), (10_000, 42, 0.05, 10), (5_000, 3, 0.05, 15), (2_000, 42, 0.5, 1), (20_000, 42, 0.5, 1)]
+HARDER = [
+    (2_000, 42, 0.05, 10),
+    (10_000, 42, 0.05, 10),
+    (5_000, 3, 0.05, 15),
+    (2_000, 42, 0.5, 1),
+    (20_000, 42, 0.5, 1),
+]
 
 
 def objective(model: SVDD | OneClassSVM) -> float:
@@ -60,7 +66,14 @@ def adding_rows(timed: Callable, estimator: type[SVDD], size: int) -> list:
     again, full = timed(lambda: estimator().fit(rows), repeats=20)
     grown.gamma = full.gamma = 1 / (42 * rows.var())
     gap = objective(grown) / objective(full) - 1
-    return [estimator.__name__, f"{size:,}", duration(added), duration(again), f"{again / added:.1f}x", f"{gap:+.0e}"]
+    return [
+        estimator.__name__,
+        f"{size:,}",
+        duration(added),
+        duration(again),
+        f"{again / added:.1f}x",
+        f"{gap:+.0e}",
+    ]
 
 
 def peak_memory(size: int) -> list:
@@ -75,7 +88,9 @@ def main() -> None:
     quick, timed = speed_options(__doc__)
     large = 2_000 if quick else 20_000
     # First, since the peak is the whole process's.
-    print_table("Peak memory, SVDD and LOBSVDD", ["Rows", "Process"], [peak_memory(2_000 if quick else 50_000)])
+    print_table(
+        "Peak memory, SVDD and LOBSVDD", ["Rows", "Process"], [peak_memory(2_000 if quick else 50_000)]
+    )
     header = ["Rows", "nu", "gamma / scale", "Support", "Fit", "LIBSVM", "Fit gain", "Scoring gain"]
     cases = [case for case in USUAL + HARDER if not quick or case[0] <= large]
     results = (against_libsvm(timed, *case) for case in cases)

@@ -26,14 +26,20 @@ def compare(timed: Callable, size: int, columns: int, kernel: str) -> list:
 
 
 def imbalanced(columns: int, kernel: str) -> list:
-    train, (rows, labels) = (two_gaussians(size, columns, seed, 1 / 51) for seed, size in enumerate((2_000, 20_000)))
+    train, (rows, labels) = (
+        two_gaussians(size, columns, seed, 1 / 51) for seed, size in enumerate((2_000, 20_000))
+    )
     models = (
         TwinSVC(kernel=kernel),
         TwinSVC(kernel=kernel, max_imbalance=float("inf")),
         SVC(kernel=kernel),
         SVC(kernel=kernel, class_weight="balanced"),
     )
-    return [columns, kernel, *(balanced_accuracy_score(labels, each.fit(*train).predict(rows)) for each in models)]
+    return [
+        columns,
+        kernel,
+        *(balanced_accuracy_score(labels, each.fit(*train).predict(rows)) for each in models),
+    ]
 
 
 def main() -> None:
@@ -41,7 +47,17 @@ def main() -> None:
     shapes = [(500, 10)] if quick else [(2_000, 10), (2_000, 42), (20_000, 42)]
     print_table(
         "Fit",
-        ["Rows", "Kernel", "TwinSVC", "On cvxopt", "Gain", "Objective gap", "SVC", "Accuracy", "SVC's accuracy"],
+        [
+            "Rows",
+            "Kernel",
+            "TwinSVC",
+            "On cvxopt",
+            "Gain",
+            "Objective gap",
+            "SVC",
+            "Accuracy",
+            "SVC's accuracy",
+        ],
         (compare(timed, *shape, kernel) for shape in shapes for kernel in KERNELS),
     )
     print_table(

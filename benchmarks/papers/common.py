@@ -40,7 +40,7 @@ class Study:
             self.pictures.mkdir(parents=True, exist_ok=True)
             figure.savefig(drawn := io.BytesIO(), format="png", dpi=90)
             small = Image.open(drawn).convert("RGB").quantize(96, Image.Quantize.FASTOCTREE)
-            small.save(self.pictures / f"{name}.png", optimize=True)
+            small.save(self.pictures / f"paper_{name}.png", optimize=True)
 
 
 def new_figure(width: float, height: float) -> Figure:

@@ -39,7 +39,9 @@ def experiment(title: str, draw: Callable[[int], tuple[Floats, Ints]]) -> None:
             for variant in CLAIMED_FASTEST_FIRST
         }
     ).T
-    results = ([name, f"{kept:.0f}", f"{ms:.1f}", accuracy] for name, kept, ms, accuracy in means.itertuples())
+    results = (
+        [name, f"{kept:.0f}", f"{ms:.1f}", accuracy] for name, kept, ms, accuracy in means.itertuples()
+    )
     print_table(f"{title}, mean of {DRAWS} draws", ["Variant", "Rows kept", "CPU ms", "Accuracy"], results)
     accuracy = means["accuracy"]
     claims = {

@@ -37,7 +37,7 @@ def sweep(run: Run) -> pd.DataFrame:
 
 def findings(name: str, run: Run, curve: pd.DataFrame) -> list:
     crossing, best = (curve["misses"] - curve["false alarms"]).abs().idxmin(), curve["accuracy"].idxmax()
-    supports = f"{curve['support vectors'].iloc[0]} of {len(np.unique(run[0], axis=0))}"
+    supports = curve["support vectors"].iloc[0]
     sizes = "{}; {} + {}".format(*map(len, run))
     accuracy = curve["accuracy"]
     return [name, sizes, supports, f"{crossing:.2f}", accuracy[crossing], f"{best:.2f}", accuracy[best]]
@@ -61,9 +61,10 @@ def draw(curves: dict[str, pd.DataFrame]) -> Figure:
     panels = [["radius"], ["support vectors"], ["misses", "false alarms"], ["accuracy"]]
     for row, (name, curve) in zip(figure.subplots(len(curves), 4, sharex=True), curves.items(), strict=True):
         for axes, columns in zip(row, panels, strict=True):
-            curve[columns].plot(ax=axes, logx=True, style=["-", "--"][: len(columns)], legend=len(columns) > 1)
+            curve[columns].plot(ax=axes, logx=True, style=["-", "--"][: len(columns)], legend=False)
             axes.set(xlabel="σ", title=" and ".join(columns) if axes.get_subplotspec().is_first_row() else "")
         row[0].set_ylabel(name)
+    figure.axes[2].legend()
     return figure
 
 
@@ -76,12 +77,14 @@ def main() -> None:
         "breast cancer": load_run(study, "breast_cancer", normal=0),
     }
     curves = {name: sweep(run) for name, run in runs.items()}
-    header = ["Run", "Train; test", "Support vectors at σ = 0.02, of distinct rows", "σ at the crossing"]
+    header = ["Run", "Train; test", "Support vectors at σ = 0.02", "σ at the crossing"]
     results = (findings(name, runs[name], curves[name]) for name in runs)
     print_table("The Gaussian width", [*header, "Accuracy there", "Best σ", "Best accuracy"], results)
     results = (best_width(banana, size) for size in (50, 100, 217))
     print_table("Training size, on the full banana test", ["Training rows", "Best σ", "Accuracy"], results)
-    print_table("Other kernels, on the full banana", ["Kernel", *curves["full banana"]], other_kernels(banana))
+    print_table(
+        "Other kernels, on the full banana", ["Kernel", *curves["full banana"]], other_kernels(banana)
+    )
     study.save(draw(curves), "kernel_width")
 
 

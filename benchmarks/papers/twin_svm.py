@@ -27,9 +27,9 @@ def machine(name: str, kernel: str) -> BaseEstimator:
 
 
 def grid(name: str, kernel: str, columns: int) -> dict[str, list[float]]:
-    penalties = {"C": [0.1, 0.3, 1, 3, 10, 100]}
-    if name != "SVC":
-        penalties = {"C": [0.1, 0.3, 1, 3], "regularization": [0.01, 0.1, 1]}
+    penalties = {"C": [0.1, 0.3, 1, 3, 10, 100] if name == "SVC" else [0.1, 0.3, 1, 3]}
+    if name in ("twcd", "tbsvm", "rmcv"):  # the other twins have no regulariser to weigh
+        penalties["regularization"] = [0.01, 0.1, 1]
     return penalties | ({"gamma": [each / columns for each in (0.03, 0.2, 1)]} if kernel == "rbf" else {})
 
 
@@ -50,7 +50,9 @@ def compare(sets: dict[str, Data], kernel: str) -> None:
     accuracy = [[name, *row] for name, row in zip(sets, results[..., 0], strict=True)]
     means = ["Mean", *results[..., 0].mean(axis=0)]
     times = ["CPU ms a fit", *(f"{each:.1f}" for each in results[..., 1].mean(axis=0))]
-    print_table(f"Accuracy by nested cross-validation, {kernel}", ["Set", *MACHINES], [*accuracy, means, times])
+    print_table(
+        f"Accuracy by nested cross-validation, {kernel}", ["Set", *MACHINES], [*accuracy, means, times]
+    )
 
 
 def decisions(model: TwinSVC, rows: Floats, labels: Ints) -> Floats:
@@ -68,7 +70,9 @@ def margin_accuracy(rows: Floats, labels: Ints) -> Floats:
 def margin_redundancy(rows: Floats, labels: Ints) -> float:
     """The largest change in any decision from writing a margin of 0.4 as a penalty of 1 / 0.4."""
     relaxed, harder = (
-        TwinSVC(kernel="linear", tol=1e-10, **settings).fit(scale(rows), labels).decision_function(scale(rows))
+        TwinSVC(kernel="linear", tol=1e-10, **settings)
+        .fit(scale(rows), labels)
+        .decision_function(scale(rows))
         for settings in ({"margin": 0.4}, {"C": 2.5})
     )
     return np.abs(relaxed - harder).max()
@@ -82,12 +86,14 @@ def margins(sets: dict[str, Data]) -> Figure:
         axes.set(title=name, xlabel="v₁", ylabel="v₂", xticks=MARGINS, yticks=MARGINS)
         redundancy = f"{margin_redundancy(*sets[name]):.0e}"
         results.append([name, accuracy.min(), accuracy[-1, -1], accuracy.max(), redundancy])
-    print_table("Accuracy over v₁ x v₂, linear", ["Set", "Worst", "At (1, 1)", "Best", "v against C / v"], results)
+    print_table(
+        "Accuracy over v₁ x v₂, linear", ["Set", "Worst", "At (1, 1)", "Best", "v against C / v"], results
+    )
     return figure
 
 
 def roc(sets: dict[str, Data]) -> Figure:
-    figure, areas = new_figure(10, 6), []
+    figure, areas = new_figure(9, 5.4), []
     for axes, (name, (rows, labels)) in zip(figure.subplots(2, 3).flat, sets.items(), strict=True):
         scores = [decisions(machine(variant, "linear"), rows, labels) for variant in VARIANTS]
         areas.append([roc_auc_score(labels, each) for each in scores])
@@ -95,7 +101,9 @@ def roc(sets: dict[str, Data]) -> Figure:
             axes.plot(*roc_curve(labels, each)[:2], linestyle=style, label=variant)
         axes.set(title=name, xlabel="false positive rate", ylabel="true positive rate")
     figure.axes[0].legend()
-    results = [[name, *row] for name, row in zip([*sets, "Mean"], [*areas, np.mean(areas, axis=0)], strict=True)]
+    results = [
+        [name, *row] for name, row in zip([*sets, "Mean"], [*areas, np.mean(areas, axis=0)], strict=True)
+    ]
     print_table("AUC out of fold, linear, all penalties 1", ["Set", *VARIANTS], results)
     return figure
 
