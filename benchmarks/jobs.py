@@ -112,7 +112,7 @@ def growth(bench: Bench) -> Iterator[list[str]]:
         "inspect": lambda n: ["inspect", bench.file(n)],
         "evaluate": lambda n: ["evaluate", bench.file(n)],
         "tune": lambda n: ["tune", bench.file(n), "--out", "fresh.tuned"],
-        "simulate": lambda n: ["simulate", "made.csv", "--heats", str(n)],
+        "simulate": lambda n: ["simulate", "made.csv", "--heats", str(n), "--overwrite"],
     }
     for title, words in commands.items():
         yield [f"`{title}`", *(duration(bench.run(*words(n)).seconds) for n in (1000, 10_000, 100_000))]

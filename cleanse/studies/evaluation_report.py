@@ -44,8 +44,8 @@ def print_evaluation(console: Console, evaluation: Evaluation) -> None:
         print_lines(console, [notice], "yellow")
     print_table(console, f"{_comparison(evaluation)}:", *_methods(evaluation))
     if evaluation.by_error:
-        rows = [[error, str(share)] for error, share in evaluation.by_error.items()]
-        print_table(console, "By kind of error:", ["Error", "Caught"], rows)
+        rows = [[error, f"{s.total:,}", s.percent] for error, s in evaluation.by_error.items()]
+        print_table(console, "By kind of error:", ["Error", "Planted", "Caught"], rows)
     if evaluation.right_column.total:
         print_lines(console, [f"The right column was named in {evaluation.right_column} of those caught."])
     if rows := [_smallest(each) for each in evaluation.sensitivities]:
@@ -105,6 +105,11 @@ def _notices(evaluation: Evaluation) -> Iterator[str]:
                 if column and heats > 1
                 else ""
             )
+        )
+    elif alarms.interval[1] < settings.false_alarm_rate:
+        yield (
+            f"Only {alarms} good heats were flagged, where {percent(settings.false_alarm_rate)} was allowed. "
+            "The limit is cautious here, and a higher --false-alarm-rate would catch more."
         )
     if marks.caught.total < FEW_BAD:
         low, high = map(as_percent, marks.caught.interval)

@@ -37,8 +37,8 @@ def read_labels(heats: Heats, name: str, bad_words: Collection[str] = ()) -> Lab
     good = written & ~bad if (written & ~bad).any() else ~bad
     if not bad_words and bad.sum() > len(bad) / 2:
         raise CleanseError(
-            f"Can't tell which labels in column {column.name} mean bad: it holds {_some(words[written])}. "
-            "Name them with --bad, or mark good heats 0 or ok and bad ones 1 or bad."
+            f"Column {column.name} would mark most heats as bad: it holds {_some(words[written])}. "
+            "Name the labels that mean bad with --bad."
         )
     if not bad.any():
         raise CleanseError(

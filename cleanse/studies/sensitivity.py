@@ -12,8 +12,8 @@ from cleanse.studies.planting import with_cells
 from cleanse.studies.trial import Trial
 
 CAUGHT = 0.9  # an error counts as caught when this share of the heats that carry it are flagged
-SMALLEST, LARGEST = 1 / 32, 128  # the errors tried, in spreads
-HALVINGS = 7  # of that range on a log scale, which leaves an answer within 7%
+SMALLEST, LARGEST = 1 / 1024, 128  # the errors tried, in spreads
+HALVINGS = 8  # of that range on a log scale, which leaves an answer within 5%
 PROBES = 1500  # heats to a halving, shared among the columns
 PROBES_PER_COLUMN = (10, 60)
 

@@ -103,6 +103,11 @@ class Tuning:
         return self.finalists[0]
 
     @property
+    def compared(self) -> tuple[Marks, Marks]:
+        """The defaults and the best finalist, on the heats that the search didn't see."""
+        return self.test.footing(self.default.unseen), self.test.footing(self.best.unseen)
+
+    @property
     def gained(self) -> bool:
         return self.confidence >= 1 - SIGNIFICANCE
 
@@ -153,7 +158,7 @@ def _search(sweep: Sweep, goal: Goal) -> Search:
     low, high = AROUND_CROSSING
     near = [width for width in WIDTHS if low < width / middle < high or width == start.width]
     grid = [sweep.at(replace(start, width=width, nu=nu)) for nu in NUS for width in near]
-    best = goal.ranked(grid)[0]
+    best = goal.ranked([*grid, *widths])[0]
     neighbours = [sweep.at(replace(best.settings, n_neighbors=k)) for k in NEIGHBOURS if start.n_neighbors]
     best = goal.ranked([best, *neighbours])[0]
     others = [
@@ -168,7 +173,7 @@ def _search(sweep: Sweep, goal: Goal) -> Search:
 def _shortlist(search: Search, goal: Goal, start: Settings) -> list[Settings]:
     """The best of each kernel and ν, since near twins would waste the places."""
     best: dict[tuple[str, float | None], Settings] = {}
-    for point in goal.ranked([*search.grid, *search.neighbours, *search.kernels]):
+    for point in goal.ranked([*search.grid, *search.widths, *search.neighbours, *search.kernels]):
         if point.settings != start:
             best.setdefault((point.settings.kernel, point.settings.nu), point.settings)
     return list(best.values())[:FINALISTS]

@@ -73,7 +73,12 @@ def tuning_page(tuning: Tuning, command: str) -> str:
 
 
 def _headline(tuning: Tuning) -> str:
-    return "Tuned settings beat the defaults" if tuning.gained else "The defaults are as good as any found"
+    if not tuning.gained:
+        return "The defaults are as good as any found"
+    before, after = tuning.compared
+    if after.misses.count > before.misses.count:
+        return "Tuned settings raise fewer false alarms, but miss more"
+    return "Tuned settings beat the defaults"
 
 
 def _basis(tuning: Tuning) -> Iterator[str]:
@@ -86,20 +91,23 @@ def _basis(tuning: Tuning) -> Iterator[str]:
 
 
 def _verdict(tuning: Tuning) -> Iterator[str]:
-    before, after = (tuning.test.footing(each.unseen) for each in (tuning.default, tuning.best))
+    before, after = tuning.compared
     misses = _went("misses", before.misses.count, after.misses.count)
     if tuning.test.movable:
         allowed = counted(tuning.test.allowed(before), "false alarm")
-        yield f"With each limit set to allow {allowed}, {misses}."
+        yield f"The aim is the fewest misses. With each limit set to allow {allowed}, {misses}."
     else:
         asked = percent(tuning.test.rate)
         alarms = _went("false alarms", before.false_alarms.count, after.false_alarms.count)
         yield f"The aim is the fewest misses at {asked} false alarms."
         yield f"With the best settings found, {alarms}, and {misses}."
     if tuning.gained:
-        yield "That is more than chance explains, so the profile has the new settings."
+        yield "That is clearly nearer the aim, so the profile has the new settings."
     else:
         yield "That is no clear gain, so the profile keeps the defaults."
+    chosen = after if tuning.gained else before
+    if chosen.false_alarms.count > tuning.test.allowed(chosen):
+        yield "False alarms are still above the asked rate. --method auto sets its limit by that rate."
 
 
 def _went(what: str, before: int, after: int) -> str:

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests import plant
@@ -46,6 +47,12 @@ def test_a_change_of_process_is_named_and_users_text_stays_text():
     page = Path("reports/history.evaluate.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;[red]flux is the suspect" in page
     assert "<b>[red]" not in page
+
+
+def test_a_limit_that_is_too_cautious_for_the_later_heats_is_pointed_out():
+    history = plant.save(pd.concat([plant.heats(140), plant.typical(60, first=141)]), "history.csv")
+    (notice,) = plant.document("evaluate", history, "--false-alarm-rate", 0.1)["notices"]
+    assert notice.startswith("Only 0 of 60 (0%) good heats were flagged, where 10% was allowed.")
 
 
 def test_blanks_constants_and_a_wild_typo_trouble_no_method():

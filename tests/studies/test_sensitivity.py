@@ -21,6 +21,6 @@ def test_the_smallest_error_is_the_one_that_a_known_limit_implies(read):
     frame["product (t)"] = 0.6 * frame["feed (t)"]
     trial = split(read(frame), None, Plan(40, 1000, 0.7))
     found = {each.column: each.smallest_error for each in sensitivities(trial, Gauge(), trial.good, 0.01)}
-    assert found.pop("product (t)") == pytest.approx(5, rel=0.07)
-    assert found.pop("feed (t)") == pytest.approx(5 / 0.6, rel=0.07)
+    assert found.pop("product (t)") == pytest.approx(5, rel=0.05)
+    assert found.pop("feed (t)") == pytest.approx(5 / 0.6, rel=0.05)
     assert np.isnan(list(found.values())).tolist() == [True] * 4

@@ -75,7 +75,7 @@ def test_labels_as_people_write_them(read, cells, named, meaning):
 
 
 @pytest.mark.parametrize(
-    ("cells", "message"), [(["A", "B"], "Name them with --bad"), ([0, 0], "no heat as bad")]
+    ("cells", "message"), [(["A", "B"], "would mark most heats as bad"), ([0, 0], "no heat as bad")]
 )
 def test_labels_that_say_too_little_are_refused(read, cells, message):
     with pytest.raises(CleanseError, match=message):

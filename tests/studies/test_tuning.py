@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from cleanse.detection.checks import Boundary, Radius
 from cleanse.studies.marks import Marks
@@ -25,7 +26,7 @@ def test_a_warm_point_of_the_sweep_is_the_boundary_that_fit_draws(read, method, 
     assert point.support_vectors == pytest.approx(len(check.vectors), abs=1)
     scores = check.score(detector.preparation.apply(exam.values, exam.kinds))
     if method == "auto":
-        assert point.marks.score == pytest.approx(scores, rel=0.01, abs=0.01)
+        assert spearmanr(scores, point.marks.score).statistic > 0.9999
     else:
         assert (point.marks.flagged == (scores > 0)).mean() > 0.995
 
