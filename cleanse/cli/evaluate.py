@@ -20,7 +20,7 @@ def evaluate(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Show how well the detector does on your own heats, beside simple methods.
+    """Test the detector on your own heats, beside simple methods.
 
     It learns the earlier heats, and is tested on labelled later ones, or on errors planted in copies.
 

@@ -22,7 +22,9 @@ def simulate(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Write synthetic converter heats with known faults, listed in STEM.truth.csv.
+    """Write synthetic converter heats with known faults.
+
+    STEM.truth.csv lists the faults.
 
     Example: cleanse simulate synthetic.xlsx --batch synthetic_batch.csv
     """

@@ -20,7 +20,7 @@ def tune(
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Choose the kernel's settings, and save them in a profile for fit.
+    """Choose kernel settings, and save them in a profile for fit.
 
     They replace the defaults only if they do clearly better on heats that the search didn't see.
 
