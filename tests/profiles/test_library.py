@@ -8,7 +8,9 @@ import pytest
 
 from cleanse.errors import CleanseError
 from cleanse.profiles.library import load_profile, shipped
+from cleanse.profiles.profile import ColumnSpec, Derived, Group, Profile, TableSpec
 from cleanse.profiles.reading import ReadOptions, read_history
+from cleanse.profiles.settings import Settings
 from cleanse.tables.names import fold
 from tests.profiles.read import around, batch, by_row, edited, history, judged, notes, profile, saved, table
 
@@ -210,3 +212,11 @@ def test_a_damaged_profile_is_refused_or_loads():
             assert str(error).startswith("Profile plant.toml")
             refused += 1
     assert 0 < refused < 150
+
+
+def test_the_manual_has_every_key_and_a_working_example():
+    manual = (SAMPLES.parent / "docs" / "profiles.md").read_text(encoding="utf-8")
+    keys = [key for part in (Profile, ColumnSpec, Derived, Group, TableSpec) for key in part.model_fields]
+    assert {*keys, *vars(Settings()), *shipped()} - set(re.findall(r"`\[?(\w+)", manual)) == set()
+    example = profile(re.search(r"```toml(.*?)```", manual, re.DOTALL)[1])
+    assert read_history([SAMPLES / "plant.xlsx"], example, ReadOptions(), {}).off_spec
