@@ -41,7 +41,7 @@ def _is_numbered(label: str) -> bool:
 
 
 def _families(columns: Mapping[str, Column]) -> list[tuple[str, list[str]]]:
-    """Columns by each start that they share, and by a numbered ending. Numbered names come first."""
+    """Columns by each start that they share, and by an ending such as 2 or B. Numbered names come first."""
     families: dict[str, list[str]] = {}
     for name, column in columns.items():
         for label in dict.fromkeys(_labels(split_unit(column.name)[0])):
@@ -52,10 +52,12 @@ def _families(columns: Mapping[str, Column]) -> list[tuple[str, list[str]]]:
 
 def _labels(header: str) -> Iterator[str]:
     words = list(_WORD.finditer(header))
-    yield from (header[: word.end()] for word in words[:-1][:8])
-    if len(words) > 1 and _is_numbered(last := words[-1][0]):
-        # `Hopper-Dryer-2` belongs with `Feed Dryer-2`.
-        yield f"unit {last}" if last.isdigit() else re.sub(r"^.*-(?=[^\W\d])", "", last)
+    yield from (header[: word.end()] for word in words[:8])
+    last = words[-1][0] if len(words) > 1 else ""
+    if re.fullmatch(r"\d+|[A-D]", last):
+        yield f"unit {last}"
+    elif _is_numbered(last):
+        yield re.sub(r"^.*-(?=[^\W\d])", "", last)  # `Hopper-Dryer-2` belongs with `Feed Dryer-2`
 
 
 def _as_group(columns: Mapping[str, Column], profile: Profile) -> Group | None:

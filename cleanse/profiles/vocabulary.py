@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 from cleanse.profiles.units import quantity
@@ -38,6 +39,7 @@ class Terms:
         return bool(re.fullmatch(pattern, _line(name)))
 
 
+@lru_cache(maxsize=4096)
 def _line(name: str) -> str:
     return re.sub(r"(?<=[㐀-鿿]) (?=[㐀-鿿])", "", " ".join(words(name)))
 
@@ -51,8 +53,8 @@ SERIAL = Terms(
     r"id key no nr number # номер index row record serial seq sequence unnamed.0", "序号 序號 编号 編號"
 )
 FURNACE = Terms(
-    "furnace converter vessel unit reactor line bof eaf horno convertidor forno ofen konverter печь печи "
-    "конвертер[а]? агрегат",
+    "furnace converter conv kiln vessel unit reactor line bof eaf horno convertidor forno ofen konverter "
+    "печь печи конвертер[а]? агрегат",
     "转炉 轉爐 炉座 爐座 电炉 電爐 炉台 爐台 炉号 爐號",
 )
 CAMPAIGN = Terms("campaign campana campanha kampagne кампания кампании", "炉期 爐期 炉役 爐役")

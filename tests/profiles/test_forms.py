@@ -1,6 +1,8 @@
 """One plant's heats, saved in many ways, from file to verdict."""
 
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +81,13 @@ def test_a_constant_that_moves_is_flagged():
     moved = edited(plant.typical(3).assign(setting=7.5), "setting", {1: 8.0})
     flags = cleanse.fit(HISTORY.assign(setting=7.5)).flag(moved).flags
     assert flags["verdict"].tolist() == ["normal", "outlier", "normal"]
+
+
+def test_reading_a_batch_imports_no_inference():
+    code = "import sys, cleanse.profiles.reading; print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "cleanse.profiles.batch" in modules
+    assert not {"pandas", "cleanse.profiles.vocabulary", "cleanse.profiles.inference"} & set(modules.split())
 
 
 def test_our_own_output_teaches_nothing():

@@ -14,12 +14,15 @@ def two_kilns(stops=STOPS, logged=0.0, name="Kiln {unit} {what}"):
             if unit == 2:
                 cells[stops] = 35 if "temp" in what else logged
             stem, _, measure = what.partition(" ")
-            columns[f"{name.format(unit=unit, what=stem)} {measure}"] = cells
+            columns[f"{name.format(unit=unit, letter='-AB'[unit], what=stem)} {measure}"] = cells
     return table(**columns)
 
 
 @pytest.mark.parametrize("logged", [0, np.nan])
-@pytest.mark.parametrize(("name", "label"), [("Kiln {unit} {what}", "Kiln 2"), ("{what} K-{unit}", "K-2")])
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [("Kiln {unit} {what}", "Kiln 2"), ("{what} K-{unit}", "K-2"), ("{what}_{letter}", "unit B")],
+)
 def test_a_unit_that_stands_is_idle_and_the_rest_is_judged(logged, name, label):
     frame = two_kilns(logged=logged, name=name)
     fitted = history(frame)
@@ -34,6 +37,12 @@ def test_a_change_of_stock_does_not_keep_a_unit_running():
     heats = history(frame)
     assert list(by_row(heats.remarks)) == STOPS
     assert np.isnan(judged(heats)["Delta Bin-K-2"][STOPS[0]])
+
+
+def test_a_column_named_after_the_unit_alone_is_part_of_it():
+    frame = two_kilns()
+    frame["Kiln 2 (min)"] = np.where(np.isin(np.arange(60), STOPS), 0, around(400, 9))
+    assert np.flatnonzero(judged(history(frame))["Kiln 2 (min)"].isna()).tolist() == STOPS
 
 
 def test_one_zero_in_a_running_unit_is_left_for_the_detector():
