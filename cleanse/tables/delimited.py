@@ -1,11 +1,8 @@
 """A CSV or TSV file -> a grid."""
 
 import csv
-import io
 import re
-from collections import Counter
 from contextlib import suppress
-from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +16,10 @@ from cleanse.tables import arrow, limits
 from cleanse.tables.arrow import Strings
 from cleanse.tables.decoding import read_utf8
 from cleanse.tables.grid import Grid, NoTable, RawColumn, tidy
-from cleanse.tables.kinds import VALUES, look
+from cleanse.tables.separators import SEPARATORS, find_separator, usual_width
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas"}
 _DECLARED = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 _HEAD_BYTES = 2**18
-_HEAD_ROWS = 60
 _BLOCK = 2**23
 
 
@@ -35,19 +30,19 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
     start = declared.end() if declared else 0
     head = data[start : start + _HEAD_BYTES].decode(errors="ignore")
     _check_is_table(head)
-    separator = declared[1].decode() if declared else _separator(head)
-    width = _usual_width(_head_rows(head, separator))
+    separator = declared[1].decode() if declared else find_separator(head)
+    width = usual_width(head, separator)
     limits.check_size(lines, width)
     ended = data[-80:].rstrip(b" \x1a").endswith((b"\n", b"\r"))
     quoted = b'"' in data
-    # One more, empty line: Arrow accepts a quote that is never closed, but then this line is inside it.
-    data += b"\r\n" * (1 if ended else 2)
+    # An empty last line. Arrow accepts a quote that is never closed, but then this line is inside it.
+    data += b"\r\n\r\n"
     columns, ragged = _parse(pa.py_buffer(data)[start:], separator, width, quoted)
     del data, declared
     columns, widths = _with_ragged(columns, ragged, separator)
     if quoted:
-        _check_quotes(columns, separator, width)
-    note = f"Read as {encoding} text with {_SEPARATORS.get(separator, repr(separator))} between cells."
+        _check_quotes(columns, separator, widths, width)
+    note = f"Read as {encoding} text with {SEPARATORS.get(separator, repr(separator))} between cells."
     if not encoding.startswith("utf"):
         note += " If names look garbled, give --encoding."
     raw = [RawColumn(tidy(column[:-1])) for column in columns]
@@ -57,49 +52,15 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
 def _check_is_table(head: str) -> None:
     if not head.strip():
         raise NoTable("it is empty. Export it again.")
-    if re.match(r"\s*(?:<[!?]|<html|<table|%PDF|[{\[]\s*[\"{])", head, re.IGNORECASE):
-        raise CleanseError("it holds HTML, XML, JSON or PDF, not a table. Save it as CSV or XLSX.")
-
-
-def _head_rows(head: str, separator: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    with suppress(csv.Error):  # an overlong cell, which the full parse reports
-        rows.extend(
-            islice(filter(None, csv.reader(io.StringIO(head, newline=""), delimiter=separator)), _HEAD_ROWS)
+    if re.match(
+        r"\s*(?:<[!?]|<(?:html|head|meta|style|div|table)|MIME-Version|%PDF|[{\[]\s*[\"{])",
+        head,
+        re.IGNORECASE,
+    ):
+        raise CleanseError(
+            "it holds HTML, XML, JSON or PDF, whatever its name says. "
+            "Open it in a spreadsheet, and save it as XLSX or CSV."
         )
-    return rows
-
-
-def _usual_width(rows: list[list[str]]) -> int:
-    counts = Counter(map(len, rows))
-    return max(counts, key=lambda width: (width > 1, counts[width], width), default=1)
-
-
-def _separator(head: str) -> str:
-    present = [separator for separator in _SEPARATORS if separator in head] or [","]
-    return present[0] if len(present) == 1 else max(present, key=lambda separator: _fit(head, separator))
-
-
-def _fit(head: str, separator: str) -> tuple[bool, int]:
-    """Whether `separator` splits a header to match the rows, and how cleanly it cuts their cells."""
-    rows = _head_rows(head, separator)
-    width = _usual_width(rows)
-    looks = [
-        [(cell, look(cell.strip() or None)) for cell in row[:30]]
-        for row in rows
-        if len(row) >= max(2, width - 1)
-    ]
-    has_header = any(all(seen not in VALUES for _, seen in row) for row in looks)
-    score = sum(
-        2
-        if seen in VALUES
-        else -1
-        if any(other in cell for other in _SEPARATORS if other != separator)
-        else 1
-        for row in looks
-        for cell, seen in row
-    )
-    return has_header and score > 0, score
 
 
 def _parse(data: pa.Buffer, separator: str, width: int, quoted: bool) -> tuple[list[Strings], dict[int, str]]:
@@ -136,14 +97,15 @@ def _parse(data: pa.Buffer, separator: str, width: int, quoted: bool) -> tuple[l
         raise CleanseError("a line runs on for megabytes. Look for a quote that is never closed.") from error
 
 
-def _check_quotes(columns: list[Strings], separator: str, width: int) -> None:
+def _check_quotes(columns: list[Strings], separator: str, widths: Ints, usual: int) -> None:
     """A stray quote swallows the lines after it, up to the next quote or the end of the file."""
     if any(column[-1].is_valid for column in columns):
         raise _unclosed(len(columns[0]) - 1)
     for column in columns:
         if any((arrow.string_bytes(chunk)[0] <= ord("\r")).any() for chunk in arrow.chunks(column)):
-            holds_a_row = arrow.to_numpy(pc.count_substring(column, separator), np.int32) >= max(width - 1, 1)
-            swallowing = holds_a_row & arrow.matches(column, r"[\r\n]") & arrow.matches(column, "[0-9]")
+            inside = arrow.to_numpy(pc.count_substring(column, separator), np.int32)
+            two_rows = inside + widths >= max(2 * usual - 1, 2)
+            swallowing = two_rows & arrow.matches(column, r"(?s)[\r\n].*[0-9]|[0-9].*[\r\n]")
             if swallowing.any():
                 raise _unclosed(int(swallowing.argmax()))
 
@@ -164,26 +126,29 @@ def _with_ragged(
     if not ragged:
         return columns, widths
     places = np.fromiter(ragged, np.int64)
-    rows = [_split(text, separator, row) for row, text in ragged.items()]
-    widths[places] = [len(row) for row in rows]
+    lines = arrow.from_strings([_split(text, separator, row) for row, text in ragged.items()])
+    rows = pc.split_pattern(lines, "\0")
+    cells, bounds = rows.flatten(), arrow.to_numpy(rows.offsets, np.int64)
+    cells = arrow.choose(arrow.equals(cells, ""), None, cells)
+    widths[places] = np.diff(bounds)
     limits.check_size(len(widths), int(widths.max()))
     order = np.insert(np.arange(regular), places - np.arange(len(places)), regular + np.arange(len(places)))
     whole = []
-    for cells in zip_longest(*rows, range(len(columns))):
+    for at in range(max(len(columns), widths.max())):
         column = columns.pop(0) if columns else pa.nulls(regular, pa.string())  # popped to free it
-        whole.append(arrow.joined([column, arrow.from_strings(cells[:-1])]).take(arrow.from_numpy(order)))  # type: ignore[arg-type]
+        more = arrow.take(cells, np.where(at < widths[places], bounds[:-1] + at, -1))
+        whole.append(arrow.take(arrow.joined([column, more]), order))
     return whole, widths
 
 
-def _split(line: str, separator: str, row: int) -> list[str]:
+def _split(line: str, separator: str, row: int) -> str:
+    """The line with zero bytes, which no table holds, between its cells."""
     if '"' not in line:
-        return line.split(separator)
+        return line.replace(separator, "\0")
+    spans_lines = "\n" in line or "\r" in line  # only then strictly: `"Daily" report` is a fine title
     try:
-        # Strictly only where the row spans lines: `"Daily" report` is a fine title.
-        return next(
-            csv.reader(
-                [line], delimiter=separator, skipinitialspace=True, strict="\n" in line or "\r" in line
-            )
+        return "\0".join(
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=spans_lines))
         )
     except csv.Error as error:
         raise _unclosed(row) from error

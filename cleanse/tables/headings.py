@@ -6,7 +6,7 @@ import numpy as np
 
 from cleanse.tables.head import BRACKETS, Head
 from cleanse.tables.kinds import look
-from cleanse.tables.names import fold
+from cleanse.tables.names import fold, split_unit
 
 Cells = list[str | None]
 
@@ -17,11 +17,10 @@ def names_and_units(head: Head, rows: range, known: Container[str]) -> tuple[Cel
     units_row = next((row for row in block[1:] if head.is_units(row) and _is_spare(head, block, row)), None)
     block = [row for row in block if row != units_row]
     block = [row for row in block if not (head.is_tags(row) and _is_spare(head, block, row))] or block[:1]
-    levels = [_spread(head, row, block) for row in block]
-    names = [
-        _name(head, block, [level[at] for level in levels], known) if used else None
-        for at, used in enumerate(head.used(block))
-    ]
+    # A row of descriptions or translations would only spoil names that the history has.
+    alone = [[row] for row in block if len(block) > 1 and not head.has_repeats(row)]
+    choices = [_names(head, each, known) for each in (block, *alone)]
+    names = max(choices, key=lambda names: len({name for name in names if name and _is_known(name, known)}))
     if units_row is None:
         return names, [None] * len(names)
     return names, list(map(_unit, head.rows[units_row], head.valued.tolist()))
@@ -36,13 +35,25 @@ def _is_spare(head: Head, block: list[int], row: int) -> bool:
     return any(head.filled[other, columns].all() and not head.has_repeats(other) for other in others)
 
 
+def _names(head: Head, block: list[int], known: Container[str]) -> Cells:
+    levels = [_spread(head, row, block) for row in block]
+    return [
+        _name(head, block, [level[at] for level in levels], known) if used else None
+        for at, used in enumerate(head.used(block))
+    ]
+
+
+def _is_known(name: str, known: Container[str]) -> bool:
+    return fold(name) in known or fold(split_unit(name)[0]) in known
+
+
 def _name(head: Head, block: list[int], cells: Cells, known: Container[str]) -> str:
     parts = list(dict.fromkeys(" ".join(cell.split()) for cell in cells if cell))
     # Under `Temperature` there may be `°C` in the row where other groups have their names.
     unit = f" ({parts.pop()})" if len(parts) > 1 and head.is_unit_in(block[-1], parts[-1]) else ""
     # Without merged cells it is unclear where a group ends, but the history may know.
     endings = [" ".join(parts[start:]) + unit for start in range(len(parts))]
-    return next((name for name in endings if fold(name) in known), endings[0])
+    return next((name for name in endings if _is_known(name, known)), endings[0])
 
 
 def _spread(head: Head, row: int, block: list[int]) -> Cells:

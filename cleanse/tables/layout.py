@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from cleanse.tables.body import TOTAL, find_heats
 from cleanse.tables.columns import Draft, parse_columns
 from cleanse.tables.grid import Grid, NoTable
 from cleanse.tables.header import Header, find_header
 from cleanse.tables.lines import check_lines, row_list
 from cleanse.tables.names import fold, split_unit, unique_names
+from cleanse.tables.skipping import TOTAL, find_heats
 from cleanse.tables.table import Column, Convention, Table
 from cleanse.tables.totals import unlabelled_totals
 

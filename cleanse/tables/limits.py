@@ -8,6 +8,9 @@ MAX_CELLS = 100_000_000
 MAX_CELL_BYTES = 131_072  # room for the 32,767 characters that Excel allows
 MAX_FILE_BYTES = 2**30
 MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_SHEET_CELLS = 50_000_000
+# Parts of a workbook that are held whole in memory, by how their names end.
+MAX_PART_BYTES = {"sharedStrings.xml": 2**29, "styles.xml": 2**25, "workbook.xml": 2**25, ".rels": 2**25}
 
 # A sheet is loaded as a full rectangle, so one stray cell far from the data can cost gigabytes.
 MAX_SPARSE_CELLS = 5_000_000

@@ -46,7 +46,7 @@ class _Walk:
             return
         survey.reach(self.rows.stop - 1, self.columns.stop - 1)
         survey.filled += len(self.rows) * len(self.columns)
-        limits.check(survey.filled, limits.MAX_CELLS, "cells")
+        limits.check(survey.filled, limits.MAX_SHEET_CELLS, "cells")
         if kind == "percentage":
             survey.percents += product(self.rows, self.columns)
         down, across = (int(attributes.get(f"table:number-{way}-spanned", 1)) for way in ("rows", "columns"))

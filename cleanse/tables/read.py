@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cleanse.errors import CleanseError
-from cleanse.tables import arrow, limits
+from cleanse.tables import limits
+from cleanse.tables.choosing import left_out_notes, sheet_named, without_covers
 from cleanse.tables.grid import NoTable
 from cleanse.tables.layout import table_from_grid
-from cleanse.tables.names import fold
 from cleanse.tables.table import Convention, Table
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
@@ -77,7 +77,7 @@ def _read_workbook(
     tables, reasons = [], []
     with ExitStack() as closing:
         book = Workbook(path, zipped, closing)
-        for name in book.visible if sheet is None else [_sheet_named(sheet, book.sheets)]:
+        for name in book.visible if sheet is None else [sheet_named(sheet, book.sheets)]:
             with _placed(f"{path.name}, sheet '{name}'"):
                 try:
                     tables.append(table_from_grid(book.grid(name), path.name, name, known))
@@ -87,45 +87,6 @@ def _read_workbook(
         raise CleanseError(
             f"no sheet that was read holds a table. {(reasons or ['Pick a hidden one with --sheet.'])[0]}"
         )
-    tables = [table for table in tables if not _is_cover(table, tables)] or tables
-    used = {table.sheet for table in tables}
-    left_out = {
-        "hidden": [name for name in book.sheets if name not in book.visible],
-        "holding no heats": [name for name in book.visible if name not in used],
-    }
-    notes = [
-        f"Sheets left out as {why}: {', '.join(names)}."
-        for why, names in left_out.items()
-        if names and not sheet
-    ]
+    tables = without_covers(tables)
+    notes = () if sheet else left_out_notes(book.sheets, book.visible, tables)
     return [replace(tables[0], notes=(*notes, *tables[0].notes)), *tables[1:]]
-
-
-def _sheet_named(wanted: str, sheets: list[str]) -> str:
-    found = [name for name in sheets if name == wanted] or [
-        name for name in sheets if fold(name) == fold(wanted)
-    ]
-    if not found:
-        raise CleanseError(f"it has no sheet '{wanted}'. Give --sheet one of: {', '.join(sheets)}.")
-    return found[0]
-
-
-def _is_cover(table: Table, tables: list[Table]) -> bool:
-    """Whether a sheet is a cover, a legend or a summary: a list of captions, unlike any other sheet."""
-    if table.sheet == "Summary" and any(
-        other.sheet == "Heats" and "verdict" in _names(other) for other in tables
-    ):
-        return True
-    if any(other is not table and _names(other) == _names(table) for other in tables):
-        return False
-    first, rows = table.columns[0], len(table.rows)
-    numeric = sum(column.convention.kind in ("number", "duration") for column in table.columns)
-    if first.convention.kind != "text":
-        return len(table.columns) == 1
-    has_ids = 2 * arrow.matches(first.text, r"^\S*[0-9]\S*$|^\S+ [0-9]+$").sum() > rows
-    is_captions = len(first.text.drop_null().unique()) == rows - first.text.null_count and not has_ids
-    return is_captions and (numeric < 2 or rows < min(20, max(len(other.rows) for other in tables)))
-
-
-def _names(table: Table) -> set[str]:
-    return {fold(column.name) for column in table.columns}

@@ -19,9 +19,7 @@ class Survey:
     filled: int = 0
     percents: list[Place] = field(default_factory=list)  # numbers shown as percentages
     uncalculated: list[Place] = field(default_factory=list)  # formulas with no stored value
-    days: dict[Place, float] = field(
-        default_factory=dict
-    )  # numbers shown as dates that calamine would garble
+    days: dict[Place, float] = field(default_factory=dict)  # shown as dates, which calamine would garble
     merges: list[Merge] = field(default_factory=list)
 
     def reach(self, row: int, column: int) -> None:
@@ -31,11 +29,13 @@ class Survey:
     def check_size(self) -> None:
         """Refuse a sheet that is too large, or that a stray cell makes so."""
         area = self.rows * self.columns
-        if area > limits.MAX_SPARSE_CELLS and self.filled < limits.MIN_FILLED_SHARE * area:
+        is_vast = area > limits.MAX_SPARSE_CELLS or self.columns > limits.MAX_COLUMNS
+        if is_vast and self.filled < limits.MIN_FILLED_SHARE * area:
             raise CleanseError(
                 f"its cells reach row {self.rows:,} and column {column_letters(self.columns - 1)}, "
                 "but nearly all are empty. Delete the stray cells far from the data (Ctrl+End finds them)."
             )
+        limits.check(area, limits.MAX_SHEET_CELLS, "cells", "Save it as CSV, or split it.")
         limits.check_size(self.rows, self.columns)
 
 

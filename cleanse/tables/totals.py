@@ -32,7 +32,7 @@ _SUM = re.compile(f"(?i){_WORD.format(_SUMS)}|{_CHINESE_SUMS}")
 _LABEL = f"{_SUM.pattern}|{_WORD.format(_STATISTICS)}|{_CHINESE_STATISTICS}"
 _ID = re.compile(r"[^\W\d]+[-_/]?[0-9]\S*")
 
-_LEADING = 3  # a total's label is in one of the first columns
+_LEADING = 6  # a total's label is in one of the first columns
 _MOST_COLUMNS = 12  # enough to show that a row holds sums
 
 
@@ -44,7 +44,7 @@ def labelled_totals(grid: Grid, rows: Ints, key: int) -> Iterator[int]:
         labelled = labelled[arrow.matches(arrow.take(text, labelled), _LABEL)]
         if not len(labelled):
             continue
-        among_keys = 2 * np.delete(_has_digit(text), labelled).sum() > len(text) - len(labelled)
+        among_keys = 2 * np.delete(_is_key(text), labelled).sum() > len(text) - len(labelled)
         at_the_end = labelled[0] == len(rows) - len(labelled)
         for row, *cells in zip(
             rows[labelled], *(arrow.take(each, labelled).to_pylist() for each in leading), strict=True
@@ -55,13 +55,11 @@ def labelled_totals(grid: Grid, rows: Ints, key: int) -> Iterator[int]:
 
 def unlabelled_totals(columns: Sequence[Column]) -> Ints:
     """The rows without an id or a date that hold the sums of the rows above, or at the end their means."""
-    keyless = ~_has_digit(columns[0].text)
-    for column in columns[1:_LEADING] if keyless.any() else ():
-        if column.convention.kind in ("text", "time"):
-            keyless &= ~_has_digit(column.text)
+    each_keyless = (~_is_key(column.text) for column in columns[:_LEADING])
+    keyless = next((mask for mask in each_keyless if mask.mean() < 0.5), np.zeros(0, bool))
     rows = np.flatnonzero(keyless)
-    if not 0 < 2 * len(rows) < len(keyless):
-        return rows[:0]
+    if not len(rows):
+        return rows
     numbers = [
         column.values
         for column in columns
@@ -88,17 +86,18 @@ def _with_words(text: Strings) -> Ints:
     return np.flatnonzero(np.concatenate(found))
 
 
-def _has_digit(text: Strings) -> Mask:
-    return arrow.matches(text, "[0-9]")
+def _is_key(text: Strings) -> Mask:
+    """Which cells are written like an id, a date or a number. `Week 19` is not."""
+    return arrow.matches(text, r"^\S*[0-9]")
 
 
 def _is_total(cells: list[str | None], at: int, among_keys: bool, at_the_end: bool) -> bool:
     label = cells[at] or ""
     is_sum = _SUM.search(label) is not None
-    if among_keys and is_sum:
+    if among_keys and is_sum and not re.search("[0-9]", label):
         return True
-    counted = any(look(cell) == "number" for cell in cells[:at])
-    has_id = counted or any(_ID.fullmatch(cell or "") for cell in cells[:at] + cells[at + 1 :])
+    counted = any(look(cell) in ("number", "code") for cell in cells[:at])
+    has_id = counted or any(_ID.fullmatch(cell or "") for cell in cells[at + 1 :])
     if among_keys:
         return not has_id
     # In a column of words, `Average` may be a grade and `total loss of blast` a remark.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -43,16 +44,13 @@ class Workbook:
             loaded = self._book.get_sheet_by_name(sheet, load_merged_cells=has_merges)
             if has_merges:
                 survey.merges = loaded.merged_cell_ranges
-        return sheet_grid(loaded, survey)
+            return sheet_grid(loaded, survey)  # calamine converts the cells as they are asked for
 
     def _survey_all(self, path: Path) -> dict[str, Survey]:
         """Calamine loads all the sheets of an XLS or ODS file as it opens it, so these are checked first."""
         surveys = {}
         if self._archive:
-            unpacked = sum(part.file_size for part in self._archive.infolist())
-            limits.check(
-                unpacked, limits.MAX_UNPACKED_BYTES, "bytes once unpacked", "Save it as CSV, or split it."
-            )
+            _check_unpacked(self._archive)
             if "content.xml" in self._parts:
                 if b"encryption-data" in self._archive.read("META-INF/manifest.xml"):
                     raise CleanseError(_ENCRYPTED)
@@ -65,14 +63,26 @@ class Workbook:
             from cleanse.tables.xls import survey_xls  # xlrd is slow to import
 
             surveys = survey_xls(path)
-        for survey in surveys.values():
-            survey.check_size()
+        for sheet, survey in surveys.items():
+            try:
+                survey.check_size()
+            except CleanseError as error:
+                raise CleanseError(f"in sheet '{sheet}', {error}") from error
         return surveys
 
     def _survey(self, sheet: str) -> Survey:
         if self._surveys or not self._archive:
             return self._surveys[sheet]
         return (survey_xlsb if "xl/workbook.bin" in self._parts else survey_xlsx)(self._archive, sheet)
+
+
+def _check_unpacked(archive: ZipFile) -> None:
+    remedy = "Save it as CSV, or split it."
+    unpacked = sum(part.file_size for part in archive.infolist())
+    limits.check(unpacked, limits.MAX_UNPACKED_BYTES, "bytes once unpacked", remedy)
+    for part, (ending, limit) in product(archive.infolist(), limits.MAX_PART_BYTES.items()):
+        if part.filename.endswith(ending):
+            limits.check(part.file_size, limit, f"bytes in its part {ending}", remedy)
 
 
 @contextmanager

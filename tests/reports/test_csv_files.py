@@ -59,6 +59,13 @@ def test_the_reader_undoes_the_defusing(hostile, write):
     assert ids.text.to_pylist() == hostile.heats.labels.to_pylist()
 
 
+def test_random_ids_come_back_as_typed(tmp_path):
+    random = np.random.default_rng(0)
+    ids = ["".join(random.choice(list("'=-+@＝－a"), random.integers(1, 4))) + "x7" for _ in range(200)]
+    write_table_csv(pa.table({"heat": ids, "cu": random.random(200)}), tmp_path / "t.csv")
+    assert read_tables(tmp_path / "t.csv")[0].columns[0].text.to_pylist() == ids
+
+
 def test_an_input_column_with_one_of_our_names_is_kept(hostile, write):
     header, first, *_ = rows_of(write(hostile, "csv")["flags.csv"])
     assert header[7:] == ["score (input)", *OURS]

@@ -42,11 +42,21 @@ def test_the_file_then_the_history_settle_a_lone_group_of_three(read_csv):
     assert air("heat;air;cu\nH1;38,200;4\n", ".") == 38200
     assert air("heat;air;cu\nH1;38,200;4,5\n", ".") == 38.2
     assert air("heat,air,cu\nH1,38.200,4.5\n", ",") == 38.2
+    for shown in ("4,5 t", "4,5\u00a0%", "1\u00a0234,5", "< 0,01"):
+        assert air(f"heat\tair\tcu\nH1\t38.200\t{shown}\n") == 38200
 
 
 def test_a_mark_that_nothing_settles_is_noted(read_csv):
     assert "38,200 was read as 38.2" in read_csv("heat;air\nH1;38,200\n").notes[-1]
     assert "38,200 was read as 38200" in read_csv('heat,air\nH1,"38,200"\n').notes[-1]
+    table = read_csv("heat\tair\ttemp\nH1\t38,200\t1,229\n")
+    assert contents(table) == {"heat": ["H1"], "air": ["38200"], "temp": ["1229"]}
+    assert "'air' and 1 more of the columns" in table.notes[-1] and "set decimal" in table.notes[-1]
+
+
+def test_limits_of_detection_in_other_languages(read_column):
+    column = read_column("0,03", "менее 0,01", "小于0.01", "более 5", "n.n.", "<LD", "未检出")
+    assert column.values.tolist() == [0.03, 0.005, 0.005, 5, 0, 0, 0]
 
 
 def test_censored_values_first_seen_late(read_column):
@@ -57,7 +67,22 @@ def test_censored_values_first_seen_late(read_column):
 
 
 @pytest.mark.parametrize(
-    "word", ["NULL", "-", "Scan Timeout", "No Good Data", "#DIV/0!", "#N/A", "NA", "nan", "inf"]
+    "word",
+    [
+        "NULL",
+        "-",
+        "Scan Timeout",
+        "No Good Data",
+        "#DIV/0!",
+        "#N/A",
+        "NA",
+        "nan",
+        "inf",
+        "s/m",
+        "n.b.",
+        "停炉",
+        "1.#QNAN",
+    ],
 )
 def test_error_words_are_missing_readings(read_column, word):
     column = read_column("4.5", word, word, "")
@@ -106,7 +131,15 @@ def test_ids_stay_as_typed(read_column):
 
 
 @pytest.mark.parametrize(
-    "cells", [["304", "316L", "304", "316"] * 4, ["1A", "2A"], ["1#", "2#"], ["5F3230", "6F0166"]]
+    "cells",
+    [
+        ["304", "316L", "304", "316"] * 4,
+        ["1A", "2A"],
+        ["1#", "2#"],
+        ["5F3230", "6F0166"],
+        ["2503-11", "2503-12"],
+        ["114-03-04"],
+    ],
 )
 def test_codes_are_text(read_column, cells):
     assert read_column(*cells).convention.kind == "text"
@@ -129,6 +162,14 @@ def test_codes_are_text(read_column, cells):
         ("2017-02", "2017-02-01"),
         ("2025年3月4日", "2025-03-04"),
         ("2025年3月4日 下午3:05", "2025-03-04 15:05:00"),
+        ("2025年3月4日星期二", "2025-03-04"),
+        ("2025年3月4日8时", "2025-03-04 08:00:00"),
+        ("Di, 04.03.2025 08:05 Uhr", "2025-03-04 08:05:00"),
+        ("martes, 4 de marzo de 2025", "2025-03-04"),
+        ("13-03-2025 8:05:00\u00a0p.\u00a0m.", "2025-03-13 20:05:00"),
+        ("Mar  4 2025  8:05AM", "2025-03-04 08:05:00"),
+        ("2025-03-04-08.05.00.000000", "2025-03-04 08:05:00"),
+        ("2025-03-04 8:5:7 CET", "2025-03-04 08:05:07"),
         ("2025-03-04 24:00", "2025-03-05"),
     ],
 )
@@ -138,6 +179,11 @@ def test_dates(read_column, typed, iso):
 
 def test_numbers_are_dates_only_under_a_date_header(read_column):
     assert read_column("20250304", "45720", name="date").clean_text().to_pylist() == ["2025-03-04"] * 2
+    assert (
+        read_column("114/03/04", "民國114年3月4日", name="日期").clean_text().to_pylist()
+        == ["2025-03-04"] * 2
+    )
+    assert read_column("20250304080500", name="date").clean_text().to_pylist() == ["2025-03-04 08:05:00"]
     assert read_column("20250304", "45720").convention.kind == "number"
     assert read_column("3", "4", name="date").convention.kind == "number"
 

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from contextlib import suppress
+from itertools import combinations_with_replacement
 
 import pytest
 
@@ -21,6 +23,7 @@ EXPECTED = {"heat": ["H1", "H2"], "matte": ["61.5", "58.25"], "temp": ["1220", "
         "sep=;\n" + TIDY.replace(",", ";"),
         TIDY.rstrip(),
         TIDY + "\x1a",
+        TIDY.replace("H1", '"H1"') + "\x1a",
         "heat,matte,temp\nH1,61.5,1220,\nH2,58.25,1235,\n",
         "heat,matte,temp,\nH1,61.5,1220\nH2,58.25,1235",
         'heat,matte,temp\n="H1","61,5", "1220"\n"H2","58,25",1235\n',
@@ -88,6 +91,25 @@ def test_a_file_of_many_blocks(read_csv, monkeypatch):
         assert table.columns[2].text[150].as_py() == "吹炼时间延长了"
 
 
+def test_a_stray_quote_never_loses_a_heat(read_csv):
+    cells = [[f"H{row}", "ok", f"4.{row}", "late"] for row in range(3)]
+    for first, second in combinations_with_replacement(range(12), 2):
+        for closing in ("{}", '"{}', '{}"', '"{}"'):
+            typed = [cell for row in cells for cell in row]
+            typed[second] = closing.format(typed[second])
+            typed[first] = '"' + typed[first]
+            lines = [",".join(typed[at : at + 4]) + "\n" for at in (0, 4, 8)]
+            with suppress(CleanseError):
+                assert len(read_csv("heat,state,cu,remark\n" + "".join(lines)).rows) == 3, lines
+
+
+def test_rows_of_several_lengths_keep_their_order(read_csv):
+    table = read_csv('heat,cu,remark\nH1,4\nH2,5,a\nH3,,"b, c",,\nH4,7,d\nH5,8, "e, f"\nH6,9,g\n')
+    assert contents(table)["cu"] == ["4", "5", None, "7", "8", "9"]
+    assert contents(table)["remark"] == [None, "a", "b, c", "d", "e, f", "g"]
+    assert "Fewer cells than the header in row 2" in table.notes[-1]
+
+
 def test_defused_formulas_are_restored(read_csv):
     table = read_csv("\ufeffheat,'=cu\n'=A1,1\n'-7B,2\n''@x,3\n'tis,4\n")
     assert contents(table) == {"heat": ["=A1", "-7B", "'@x", "'tis"], "=cu": ["1", "2", "3", "4"]}
@@ -111,6 +133,10 @@ def test_defused_formulas_are_restored(read_csv):
         ('heat,remark,cu\nH1,"late,4\nH2,ok,5\nH3,ok,6\n', "quote"),
         ('heat,remark,cu\nH1,"late,4\nH2,ok,5\nH3,5",6\n', "quote"),
         (TIDY + "heat,temp,matte\nH3,1220,60\n", "row 4 starts a table with other columns"),
+        ('heat,remark,cu\nH1,"late,4\nH2,5",6\nH3,ok,7\n', "row 2 opens a quote"),
+        (TIDY + 'H3,"59\n', "row 4 opens a quote"),
+        (TIDY.replace(",", "   "), "each row is a single cell"),
+        ('"heat,matte,temp"\n"H1,61.5,1220"\n', "each row is a single cell"),
         ("<html><table></table></html>", "HTML"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
@@ -158,6 +184,6 @@ def test_reading_imports_no_pandas(tmp_path, write_xlsx):
         "import sys, pathlib; from cleanse.tables.read import read_tables\n"
         "for name in sys.argv[1:]:\n"
         "    [column.take([0, -1]).clean_text() for column in read_tables(pathlib.Path(name))[0].columns]\n"
-        "sys.exit('pandas' in sys.modules)"
+        "sys.exit('pandas' in sys.modules or 'numpy.ma' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path / "a.csv", workbook]).returncode == 0

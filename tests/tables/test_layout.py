@@ -1,5 +1,6 @@
 import pytest
 
+from cleanse.errors import CleanseError
 from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Convention
 from tests.tables.contents import contents, names
@@ -34,6 +35,12 @@ EXPECTED = {
         ",WI-1001,21TI1002.PV,AI_300\n" + HEADER + ",t,°C,%\n",
         HEADER + ",t,°C,%\n,WI-1001,TI-1002,AI-300\n",
         HEADER + HEADER,
+        HEADER + "1,2,3,5\n",
+        HEADER + ":---,---:,---:,---:\n",
+        HEADER + "控制范围,55-70,1200~1260,≤5\n",
+        HEADER + "LSL,55,1200,0\nUSL,70,1260,5\n",
+        HEADER + "Soll,60,1230,4\n",
+        "Min,55,1200,0\nMax,70,1260,5\n" + HEADER,
     ],
 )
 def test_rows_around_the_header(read_csv, top):
@@ -63,6 +70,8 @@ def test_a_units_row_gives_units_and_parts_equal_names(read_csv):
             ",Feed,,Product,\nheat,FLUO-01,FLUO-02,FLUO-03,FLUO-04",
             "heat|Feed FLUO-01|Feed FLUO-02|Product FLUO-03|Product FLUO-04",
         ),
+        ("heat,Current,,,cu\n,A,B,C,", "heat|Current A|Current B|Current C|cu"),
+        ("炉次,加入量,,温度,铜\n,冰铜,石英,℃,品位", "炉次|加入量 冰铜|加入量 石英|温度 (℃)|铜 品位"),
         ("heat,C,S,P,T", "heat|C|S|P|T"),
         ("heat,1,2,3,4", "heat|1|2|3|4"),
         ("heat,TI-101,TI-102,FI-103,FI-104", "heat|TI-101|TI-102|FI-103|FI-104"),
@@ -97,12 +106,46 @@ def test_where_a_group_ends(read_csv):
         "(3 rows affected)\n",
         ",,,#DIV/0!\n",
         "\nFurnace,Heats,Mean,Best\nNorth,3,62,66\n",
+        "\nFurnace,Heats,Mean\nPS1,2,60\nPS2,1,66\n",
+        "\n,Heats,3\n,Mean,62\n",
+        "制表：张三,,,2025-03-05\n备注：1.数据来自DCS\n2.仅供参考\n",
+        "*,186,3666,13.8\n",
+        "Week 19,186,3666,13.8\n",
+        ",186,3666,13.8\n,62,1222,4.6\n",
+        "Prom.,62,1222,4.6\nAcumulado mes,900,9000,99\n",
+        ",0,,#DIV/0!\n" * 3,
     ],
 )
 def test_rows_under_the_data_are_skipped_and_listed(read_csv, bottom):
     table = read_csv(HEADER + BODY + bottom)
     assert contents(table) == EXPECTED
     assert any(note.startswith("Skipped") for note in table.notes)
+
+
+def test_subtotals_without_a_label(read_csv):
+    more = "H4,60,1200,4\nH5,61,1201,5\n"
+    table = read_csv(HEADER + BODY + ",186,3666,13.8\n" + more + ",121,2401,9\n,307,6067,22.8\n")
+    assert contents(table)["heat"] == ["H1", "H2", "H3", "H4", "H5"]
+    assert table.notes[-1] == "Skipped as a total, an average or a target: rows 5, 8, 9."
+
+
+def test_a_row_of_descriptions_gives_way_to_the_names_that_the_history_has(read_csv):
+    known = {name: Convention("number") for name in ("matte", "temp", "cu")}
+    known["heat"] = Convention("text")
+    descriptions = "Heat number,Matte charged,End temperature,Copper in slag\n"
+    for top in (HEADER + descriptions, descriptions + HEADER):
+        assert contents(read_csv(top + BODY, known=known)) == EXPECTED
+
+
+def test_a_second_header_with_other_names_is_refused(read_csv):
+    for header in ("heat,fe,s,zn", "sample,fe,s,zn"):
+        with pytest.raises(CleanseError, match="row 6 starts a table with other columns"):
+            read_csv(f"{HEADER}{BODY}\n{header}\n{BODY}")
+
+
+def test_a_table_on_its_side_is_refused(read_csv):
+    with pytest.raises(CleanseError, match="Transpose"):
+        read_csv("heat,H1,H2\nmatte (t),61.5,58.5\ntemp (°C),1220,1236\ncu (%),4.1,4.5\n")
 
 
 def test_pages(read_csv):
@@ -123,6 +166,8 @@ def test_pages(read_csv):
         "H9,furnace down,,",
         ",60,1300,9",
         "TEST,1,5,3",
+        "25A9,max,1300,9",
+        "H9,0,0,0",
     ],
 )
 @pytest.mark.parametrize("place", range(4))
@@ -147,6 +192,14 @@ def test_a_batch_of_ids_alone(read_csv):
 def test_average_may_be_a_grade(read_csv):
     assert len(read_csv("quality,cu\nGood,4\nAverage,5\nPoor,6\nAverage,5\n").rows) == 4
     assert len(read_csv("heat,quality,cu\nH1,Good,4\nH2,Average,5\n").rows) == 2
+
+
+def test_a_remark_is_no_label(read_csv):
+    remarks = ["ok", "total loss of blast", "", "max. temp 1300", "total 5 t"]
+    for heat in ("H{}".format, "10{}".format):
+        rows = [(remark, heat(at), f"4.{at}") for at, remark in enumerate(remarks)]
+        assert len(read_csv("remark,heat,cu\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows[:3])).rows) == 3
+        assert len(read_csv("heat,cu,remark\n" + "".join(f"{b},{c},{a}\n" for a, b, c in rows)).rows) == 5
 
 
 def test_fold():

@@ -46,7 +46,7 @@ def test_only_visible_data_sheets_are_read(write_xlsx):
         "Sheets left out as holding no heats: Cover, Blank.",
     )
     assert [table.sheet for table in read_tables(path, sheet="old")] == ["Old"]
-    with pytest.raises(CleanseError, match="no sheet 'May'.*March, April"):
+    with pytest.raises(CleanseError, match=r"no sheet 'May'.*March, April"):
         read_tables(path, sheet="May")
 
 
@@ -86,6 +86,11 @@ def test_percent_cells_agree_with_csv(read_cells, read_column):
 
 def test_stored_numbers_are_never_thousands(read_cells):
     assert read_cells(38.215, "61,5", "1.234").values.tolist() == [38.215, 61.5, 1234]
+
+
+def test_stored_numbers_teach_no_decimal_mark(read_cells, read_csv):
+    known = {"x": read_cells(4.125, 3.5).convention}
+    assert read_csv("heat;x\nH1;4,125\n", known=known).columns[1].values.tolist() == [4.125]
 
 
 def test_errors_and_uncalculated_formulas_are_missing_readings(read_cells):
@@ -137,13 +142,13 @@ def test_a_long_sheet_in_many_blocks(write_xlsx, monkeypatch):
     assert read_tables(path)[0].columns[1].values.tolist() == list(range(300))
 
 
-@pytest.mark.parametrize("cells", [["XFD1048576"], ["A1048576", "AP1"], ["XFD2", "A1000"]])
+@pytest.mark.parametrize("cells", [["XFD1048576"], ["A1048576", "AP1"], ["XFD2", "A1000"], ["XFD1"]])
 def test_a_stray_cell_is_refused_before_the_sheet_is_loaded(write_xlsx, cells):
     def stray(book):
         for cell in cells:
             book["Data"][cell] = "x"
 
-    with pytest.raises(CleanseError, match="sheet 'Data'.*stray cells"):
+    with pytest.raises(CleanseError, match=r"sheet 'Data'.*stray cells"):
         read_tables(write_xlsx(stray, Data=DATA))
 
 
@@ -152,16 +157,41 @@ def test_a_far_cell_with_only_a_format_is_harmless(write_xlsx):
     assert len(read_tables(path)[0].rows) == 2
 
 
-def test_broken_workbooks(write_xlsx, monkeypatch):
+def test_broken_workbooks(write_xlsx):
     with pytest.raises(CleanseError, match="no heats"):
         read_tables(write_xlsx(Data=DATA[:1]))
     path = write_xlsx(Data=DATA)
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(CleanseError, match="cut short"):
         read_tables(path)
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(CleanseError, match="once unpacked"):
+
+
+@pytest.mark.parametrize(
+    ("limit", "size", "cause"),
+    [
+        ("MAX_UNPACKED_BYTES", 1000, "once unpacked"),
+        ("MAX_PART_BYTES", {"styles.xml": 100}, "in its part styles"),
+        ("MAX_SHEET_CELLS", 8, "9 cells"),
+    ],
+)
+def test_limits(write_xlsx, monkeypatch, limit, size, cause):
+    monkeypatch.setattr(limits, limit, size)
+    with pytest.raises(CleanseError, match=cause):
         read_tables(write_xlsx(Data=DATA))
+
+
+def test_a_number_too_large_for_its_format_gives_no_traceback(read_cells):
+    with pytest.raises(CleanseError, match="sheet 'Data'"):
+        read_cells((-3.4e38, "[h]:mm"), 5)
+
+
+def test_an_xls_whose_sectors_form_a_loop(tmp_path):
+    data = bytearray(Path(__file__).with_name("heats.xls").read_bytes())
+    table = 512 * (1 + struct.unpack_from("<I", data, 60)[0])  # links the small sectors
+    struct.pack_into("<I", data, table + 4 * 3, 1)
+    (tmp_path / "heats.xls").write_bytes(data)
+    with pytest.raises(CleanseError, match="damaged"):
+        read_tables(tmp_path / "heats.xls")
 
 
 @pytest.mark.parametrize("suffix", ["xls", "ods"])
@@ -188,7 +218,7 @@ def test_a_stray_cell_in_ods(tmp_path):
         b'<table:table-cell office:value-type="float" office:value="1"/></table:table-row></table:table>'
     )
     rewrite(path, b"</table:table>", stray)
-    with pytest.raises(CleanseError, match="stray cells"):
+    with pytest.raises(CleanseError, match=r"in sheet .*stray cells"):
         read_tables(path)
 
 
