@@ -24,7 +24,9 @@ class Head:
         roles = {"blank": 0, "missing": 1} | dict.fromkeys(LABELS, 2) | dict.fromkeys(VALUES, 3)
         looks = np.array([[roles[look(cell)] for cell in row] for row in self.rows])
         self.filled, self.labels, self.values = looks > 0, looks == 2, looks == 3
-        labels_under_a_value = (self.labels & (self.values.cumsum(axis=0) > 0)).sum(axis=0)
+        # A header that every page repeats says nothing against a column of numbers.
+        new = np.array([self.rows.index(row) == at for at, row in enumerate(self.rows)])
+        labels_under_a_value = (self.labels & (self.values.cumsum(axis=0) > 0))[new].sum(axis=0)
         self.valued: Mask = self.values.sum(axis=0) >= np.maximum(labels_under_a_value, 1)
         self.width = int(self.filled.sum(axis=1).max())
 

@@ -122,6 +122,11 @@ def test_rows_under_the_data_are_skipped_and_listed(read_csv, bottom):
     assert any(note.startswith("Skipped") for note in table.notes)
 
 
+def test_pages_of_one_heat(read_csv):
+    top = HEADER + ",t,°C,%\n,WI-100,TI-101,AI-102\n"
+    assert contents(read_csv("".join(top + row for row in ROWS))) == EXPECTED
+
+
 def test_subtotals_without_a_label(read_csv):
     more = "H4,60,1200,4\nH5,61,1201,5\n"
     table = read_csv(HEADER + BODY + ",186,3666,13.8\n" + more + ",121,2401,9\n,307,6067,22.8\n")
