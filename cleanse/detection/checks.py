@@ -4,14 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cleanse.arrays import Floats, Ints, Mask
-from cleanse.detection.mixture import Mixture, log_sum_exp
+from cleanse.arrays import Floats, Mask
+from cleanse.detection.mixture import Mixture
 from cleanse.detection.preparation import Rows
 from cleanse.detection.scaling import compress
 from cleanse.svm.kernels import Kernel
-
-BIN_WIDTH = 0.25
-BINS = 49  # six spreads to either side
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,8 @@ class Boundary:
     weights: Floats
 
     def score(self, rows: Rows) -> Floats:
-        return remoteness(self.kernel, rows.plain @ self.metric, self.vectors, self.weights)
+        far = remoteness(self.kernel, rows.plain @ self.metric, self.vectors, self.weights)
+        return np.sqrt(far.clip(0)) if self.kernel.name == "rbf" else np.arcsinh(far)
 
 
 @dataclass(frozen=True)
@@ -46,24 +44,6 @@ class Radius:
 
 
 @dataclass(frozen=True)
-class UsualValues:
-    """How rare the heat's values are, column by column, in the operating mode that suits them best."""
-
-    log_shares: Floats  # (modes,)
-    log_frequencies: Floats  # (columns, BINS + 1, modes); the last bin is for a blank
-
-    def score(self, rows: Rows) -> Floats:
-        return -log_sum_exp(self.log_joint(bins_of(rows)))
-
-    def log_joint(self, bins: Ints) -> Floats:
-        """(modes, rows)."""
-        joint = np.zeros((len(bins), len(self.log_shares)), self.log_frequencies.dtype)
-        for table, column in zip(self.log_frequencies, bins.T, strict=True):
-            joint += table.take(column, axis=0)
-        return (joint + self.log_shares).T
-
-
-@dataclass(frozen=True)
 class Density:
     """How unlikely the heat is as a whole."""
 
@@ -78,13 +58,15 @@ class WrongCell:
     """How unlikely the heat's worst cell is, given its other cells."""
 
     mixtures: tuple[Mixture, ...]
+    usual: Floats  # each column's median surprise
+    unit: Floats  # larger for a column that often surprises, so that it can't drown the steady ones
 
     def score(self, rows: Rows) -> Floats:
         return self.surprises(rows.even).max(axis=1, initial=-20.0)
 
     def surprises(self, even: Floats) -> Floats:
         first, *others = (mixture.cell_surprise(even) for mixture in self.mixtures)
-        return sum(others, first) / len(self.mixtures)
+        return (sum(others, first) / len(self.mixtures) - self.usual) / self.unit
 
     def implied(self, even: Floats) -> tuple[Floats, Floats]:
         """Each cell's mean and standard deviation, given the heat's other cells."""
@@ -107,7 +89,7 @@ class KnownFaults:
         return np.abs(planes[:, 0]) - np.abs(planes[:, 1])
 
 
-Check = Boundary | Radius | UsualValues | Density | WrongCell | KnownFaults
+Check = Boundary | Radius | Density | WrongCell | KnownFaults
 
 
 def remoteness(kernel: Kernel, rows: Floats, vectors: Floats, weights: Floats) -> Floats:
@@ -120,8 +102,3 @@ def remoteness(kernel: Kernel, rows: Floats, vectors: Floats, weights: Floats) -
 def min_max(values: Floats, middle: Floats, half_range: Floats) -> Floats:
     """The history's range becomes [-1, 1]. Only a million ranges out does it bend, so as not to overflow."""
     return 1e6 * compress(values / 1e6, middle / 1e6, half_range)
-
-
-def bins_of(rows: Rows) -> Ints:
-    bins = (rows.plain / BIN_WIDTH + BINS / 2).clip(0, BINS - 1).astype(np.intp)
-    return np.where(rows.blank, BINS, bins)

@@ -14,13 +14,16 @@ from cleanse.svm.sphere import Sphere, fit_sphere, sphere_bounds
 NEIGHBOURS = 20
 NU = 0.5
 PAPERS_NU = 0.05
-TIGHTNESS = 8.0  # γ times the mean squared distance between neighbours
+TIGHTNESS = 6.0  # γ times the mean squared distance between neighbours
 LOCAL = True
+WHITENING = 0.25
+_RAREST = 0.002  # the share of values that may lie beyond each end of [-1, 1]
 
 
 def fit_boundary(rows: Floats, weights: Floats, floor: Floats, settings: Settings) -> Boundary:
     """LOB-SVDD on `Rows.plain` in a learned metric, with each bound also scaled by the row's weight."""
-    metric = learn_metric(rows, weights, floor)
+    half_range = np.ptp(np.quantile(rows, [_RAREST, 1 - _RAREST], axis=0), axis=0).clip(2) / 2
+    metric = learn_metric(rows / half_range, weights, floor / half_range**2, WHITENING) / half_range[:, None]
     places = rows @ metric
     neighbours, distances = nearest(places, settings.n_neighbors or NEIGHBOURS)
     scatter = max(np.average(distances.mean(axis=1), weights=weights), 1e-3)

@@ -1,4 +1,8 @@
-"""From out-of-fold scores of a history that may be dirty to the chance that a good heat scores higher."""
+"""From out-of-fold scores of a history that may be dirty to the chance that a good heat scores higher.
+
+Up to the 90th percentile the scores speak for themselves. Beyond it they are too few, and dirt is among
+them, so a generalised Pareto tail takes over, whose scale comes from the scores that are plausibly good.
+"""
 
 import numpy as np
 
@@ -8,17 +12,32 @@ from cleanse.detection.panel import Calibration, Voice
 _BODY = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9])
 _TAIL = np.array([0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 1e-4, 1e-6])
 _FARTHEST = 1000.0  # asinh of no number reaches it
+_PLAUSIBLE = 4.0  # beyond the 90th percentile, in spreads: its distance from the median
+_SHAPE = 0.24
+_USUAL_SCALE = 0.9  # in spreads
+_DOUBT = 10  # scores in the tail, at which they count as much as the usual scale
 
 
-def learn_voice(scores: Floats, weight: float, alarm: float = 0.0) -> Voice:
+def learn_voice(scores: Floats, weight: float, alarm: float) -> Voice:
     middle, upper = np.quantile(scores, [0.5, 0.9])
     return Voice(float(middle), float(max(upper - middle, 0.05)), weight, alarm)
 
 
 def calibrate(fused: Floats) -> Calibration:
-    middle, upper = np.quantile(fused, [0.5, 0.9])
-    tail = upper + (upper - middle) * 1.3 * ((0.1 / _TAIL) ** 0.3 - 1) / 0.3 * 0.7
-    return _through(np.append(np.quantile(fused, _BODY), tail), np.append(1 - _BODY, _TAIL))
+    kept = _plausible(fused)
+    middle, upper = np.quantile(kept, [0.5, 0.9])
+    excess = kept[kept > upper] - upper
+    scale = (excess.sum() + _DOUBT * _USUAL_SCALE * (upper - middle)) / (len(excess) + _DOUBT)
+    tail = upper + scale * ((0.1 / _TAIL) ** _SHAPE - 1) / _SHAPE
+    return _through(np.append(np.quantile(kept, _BODY), tail), np.append(1 - _BODY, _TAIL))
+
+
+def _plausible(scores: Floats) -> Floats:
+    kept = scores
+    for _ in range(5):
+        middle, upper = np.quantile(kept, [0.5, 0.9])
+        kept = scores[scores <= upper + _PLAUSIBLE * (upper - middle)]
+    return kept
 
 
 def _through(scores: Floats, p_values: Floats) -> Calibration:

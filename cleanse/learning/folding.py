@@ -13,7 +13,8 @@ from cleanse.detection.detector import PIECE
 from cleanse.detection.panel import Calibration, Panel, Voice
 from cleanse.detection.preparation import Preparation
 from cleanse.learning.calibration import learn_voice
-from cleanse.learning.checks import Recipe
+from cleanse.learning.cells import fit_cells
+from cleanse.learning.checks import Plan, Say
 from cleanse.learning.history import History
 from cleanse.learning.sampling import FOLDS, time_folds
 from cleanse.learning.training import Training
@@ -38,26 +39,37 @@ class Folds:
         for group in (good, faulty, ~good & ~faulty):
             self.fold[group] = time_folds(group.sum())
 
-    def fit(self, recipes: Sequence[Recipe], training: Training, scored: Mask, good: Mask) -> list[Member]:
-        """Score the rows `scored`, and set each check's voice by the `good` ones."""
+    def fit(self, plan: Plan, training: Training, scored: Mask, good: Mask) -> list[Member]:
+        """The plan's checks, with the wrong-cell check first."""
 
         def fit_without(fold: int) -> list[Check]:
             rows = np.flatnonzero(self.fold[training.places] != fold)
-            return [recipe.fit(training, rows, self.settings) for recipe in recipes]
+            others = (recipe.fit(training, rows, self.settings) for recipe in plan.others)
+            return [fit_cells(training, rows), *others]
+
+        checks = list(zip(*in_parallel(fit_without, range(FOLDS + 1)), strict=True))
+        return self.members(checks, [plan.cells, *(recipe.say for recipe in plan.others)], scored, good)
+
+    def members(
+        self, checks: Sequence[Sequence[Check]], says: Sequence[Say], scored: Mask, good: Mask
+    ) -> list[Member]:
+        """Score the rows `scored`, and set each check's voice by the `good` ones."""
+        scores = self.scores(checks, self.history.values, scored)
+        return [
+            Member(versions, row, learn_voice(row[good], say.weight, say.alarm))
+            for versions, row, say in zip(checks, scores, says, strict=True)
+        ]
+
+    def scores(self, checks: Sequence[Sequence[Check]], values: Floats, scored: Mask) -> Floats:
+        """(checks, heats), by each check's version for the heat's fold; NaN where not `scored`."""
 
         def score(piece: Ints) -> None:
-            rows = self.preparation.apply(self.history.values[piece], self.history.kinds[piece])
-            scores[:, piece] = [check.score(rows) for check in fitted[self.fold[piece[0]]]]
+            rows = self.preparation.apply(values[piece], self.history.kinds[piece])
+            scores[:, piece] = [versions[self.fold[piece[0]]].score(rows) for versions in checks]
 
-        fitted, scores = (
-            in_parallel(fit_without, range(FOLDS + 1)),
-            np.full((len(recipes), len(good)), np.nan),
-        )
+        scores = np.full((len(checks), len(values)), np.nan)
         in_parallel(score, self.pieces(scored))
-        return [
-            Member(checks, row, learn_voice(row[good], recipe.weight, recipe.alarm))
-            for recipe, checks, row in zip(recipes, zip(*fitted, strict=True), scores, strict=True)
-        ]
+        return scores
 
     def pieces(self, chosen: Mask) -> list[Ints]:
         """The chosen rows, in pieces that each lie within one fold."""

@@ -6,11 +6,10 @@ from cleanse.arrays import Floats
 from cleanse.svm.neighbours import nearest
 
 _NEIGHBOURS = 20
-POWER = 1.0
 
 
-def learn_metric(rows: Floats, weights: Floats, floor: Floats) -> Floats:
-    """`rows @ metric` is whitened by the covariance of the differences between neighbours."""
+def learn_metric(rows: Floats, weights: Floats, floor: Floats, power: float = 1.0) -> Floats:
+    """`rows @ metric` is whitened by the covariance of the differences between neighbours; partly, below power 1."""
     count, width = rows.shape
     neighbours = nearest(rows, _NEIGHBOURS)[0]
     # Σ w (x - y)(x - y)ᵀ over the pairs, without forming them.
@@ -22,4 +21,4 @@ def learn_metric(rows: Floats, weights: Floats, floor: Floats) -> Floats:
     shrink = min(width / count, 1) / 2
     local = (1 - shrink) * local + np.diag(shrink * local.trace() / width + floor + 1e-4)
     variances, axes = np.linalg.eigh(local)
-    return axes / variances ** (POWER / 2)
+    return axes / variances ** (power / 2)

@@ -1,20 +1,18 @@
-"""Fitting mixtures to weighted rows: Student-t modes, and modes of histograms."""
+"""Fitting a mixture of Student-t modes to weighted rows."""
 
 import numpy as np
 
 from cleanse.arrays import Floats, Ints
-from cleanse.detection.checks import BIN_WIDTH, BINS, UsualValues
 from cleanse.detection.mixture import Mixture
 from cleanse.svm.kernels import squared_distances
 
-FREEDOM = 20.0
+FREEDOM = 10.0
 REACH = 8.0  # in spreads. A cell further out would say more about a mode's shape than all the others
 STEPS = 4
 RIDGE = 2e-4
-PRIOR = 3.0
+PRIOR = 1.5
 _ROWS_A_MODE = 10
 _MOST_CELLS = 1_500_000  # of all modes' precisions, which bounds the work on very wide tables
-SMOOTHING = 0.3
 
 
 def fit_mixture(
@@ -68,25 +66,3 @@ def _likeliest(mixture: Mixture, rows: Floats) -> tuple[Ints, Floats]:
     both = mixture.read(rows, lambda view: np.stack([view.log_joint().T, view.spans.T], axis=1))
     labels = both[:, 0].argmax(axis=1)
     return labels, both[np.arange(len(rows)), 1, labels]
-
-
-def fit_usual_values(rows: Floats, bins: Ints, weights: Floats, modes: int) -> UsualValues:
-    """A smoothed histogram of each column in each mode."""
-    labels = cluster(rows.clip(-REACH, REACH), weights, modes)
-    return _histograms(bins, _histograms(bins, labels, weights).log_joint(bins).argmax(axis=0), weights)
-
-
-def _histograms(bins: Ints, labels: Ints, weights: Floats) -> UsualValues:
-    modes, width = labels.max() + 1, bins.shape[1]
-    cells = (np.arange(width) * (BINS + 1) + bins) * modes + labels[:, None]
-    counts = np.bincount(cells.ravel(), np.repeat(weights, width), width * (BINS + 1) * modes)
-    blur = np.exp(-np.abs(np.arange(BINS)[:, None] - np.arange(BINS)) * BIN_WIDTH / SMOOTHING)
-    counts = counts.reshape(width, BINS + 1, modes)[:, :BINS] + 1e-12
-    counts += counts.sum(axis=2, keepdims=True) / counts.sum(axis=(1, 2), keepdims=True)
-    shares = counts / counts.sum(axis=1, keepdims=True)
-    logs = np.log(blur / blur.sum(axis=0) @ shares)
-    blank = (shares * logs).sum(axis=1, keepdims=True)  # a blank counts as a typical value would
-    masses = np.bincount(labels, weights) + 1e-30
-    return UsualValues(
-        np.log(masses / masses.sum()), np.concatenate([logs, blank], axis=1).astype(np.float32)
-    )

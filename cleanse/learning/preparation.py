@@ -7,7 +7,7 @@ from cleanse.detection.mixture import Mixture
 from cleanse.detection.preparation import Context, Preparation
 from cleanse.errors import CleanseError
 from cleanse.learning.mixture import REACH, fit_mixture
-from cleanse.learning.scaling import is_constant, learn_bend, learn_scaling, rounding_variances
+from cleanse.learning.scaling import is_constant, learn_bend, learn_scaling, least_variances
 from cleanse.svm.kernels import squared_norms
 
 LEAST_VALUES = 10  # of a column, or heats of a kind
@@ -24,7 +24,7 @@ def learn_preparation(values: Floats, kinds: Ints) -> Preparation:
     values = values[:, columns]
     scaling = learn_scaling(values, learn_bend(values))
     even = scaling.apply(values)
-    floor, contexts = rounding_variances(even), []
+    floor, contexts = least_variances(even), []
     drawn = draw_blanks(_learn_filler(even, floor, 1), even) if kinds.shape[1] else even
     for column, codes in enumerate(kinds.T):
         if context := _learn_context(column, codes, drawn, floor):

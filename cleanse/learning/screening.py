@@ -14,9 +14,7 @@ from cleanse.svm.neighbours import nearest
 _LANDMARKS = 1000
 _MODE_SHARE = 0.1  # a cluster with less of the history is not taken for an operating mode
 ISOLATION = 5.0
-RETURNS = 7.0
-CELL_ONSET = 3.0
-CELL_ISOLATION = 4.0
+RETURNS = 9.0
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,6 @@ class Screening:
 
     def weights(self, distrust: float) -> Floats:
         return np.exp(-np.minimum(distrust * np.maximum(self.remoteness, ISOLATION * self.isolation), 60))
-
-    def lenient_weights(self) -> Floats:
-        """For checks that must know the rare heats too: only the gross and the cut off count for less."""
-        return np.exp(
-            -np.minimum((self.remoteness - CELL_ONSET).clip(0) + CELL_ISOLATION * self.isolation, 60)
-        )
 
 
 def screen(rows: Floats, floor: Floats, trusted: Mask) -> Screening:

@@ -10,7 +10,7 @@ from cleanse.detection.totals import Total
 from cleanse.learning.history import History
 from cleanse.learning.preparation import draw_blanks, learn_preparation
 from cleanse.learning.sampling import sample
-from cleanse.learning.scaling import rounding_variances
+from cleanse.learning.scaling import least_variances
 from cleanse.learning.screening import Screening, screen
 
 MOST_ROWS = 4000
@@ -57,9 +57,9 @@ def training_from(
     slack = _TOTAL_FLOOR * np.isin(
         preparation.columns, [t.total if t.total >= 0 else t.parts[0] for t in totals]
     )
-    even_floor = rounding_variances(rows.even + rows.offsets) + slack
+    even_floor = least_variances(rows.even + rows.offsets) + slack
     plain_floor = (
-        rounding_variances(preparation.plain.apply(history.values[places][:, preparation.columns])) + slack
+        least_variances(preparation.plain.apply(history.values[places][:, preparation.columns])) + slack
     )
     return Training(
         places,
