@@ -4,6 +4,13 @@ from dataclasses import dataclass
 
 from cleanse.arrays import Floats, Ints, Mask
 
+CERTAIN = 6.0  # the least score of a heat with a broken sum or an impossible value
+
+
+def p_values(scores: Floats) -> Floats:
+    """A score is the log₁₀ odds against a good heat scoring so high."""
+    return 1 / (1 + 10 ** scores.clip(-300, 300))
+
 
 @dataclass(frozen=True)
 class Expectation:
@@ -30,7 +37,6 @@ class Blame:
 @dataclass(frozen=True)
 class Assessment:
     score: Floats  # NaN where nothing could be scored
-    p_value: Floats
     flagged: Mask
     judged: Mask  # enough cells were present to call the heat normal
     blame: Blame

@@ -1,8 +1,8 @@
 """Which cells of a flagged heat are to blame, and what they should have been."""
 
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from cleanse.arrays import Floats, Ints, Mask
 from cleanse.detection.assessment import Expectation
 from cleanse.detection.checks import WrongCell
 from cleanse.detection.preparation import Preparation, Rows
-
-Record = TypeVar("Record")
 
 SUSPECTS = 3
 _RANGE = 2.6  # standard deviations to either side: about 99 good cells in 100
@@ -49,9 +47,9 @@ def blanked(values: Floats, columns: Ints) -> Floats:
     return np.where(np.arange(values.shape[1]) == columns[:, None], np.nan, values)
 
 
-def merged(records: Sequence[Record], order: Ints) -> Record:
+def merged(records: Sequence[Any], order: Ints) -> Any:
     """Dataclasses of arrays, put end to end and then in `order`."""
-    first: Any = records[0]
-    if not is_dataclass(first):
+    first = records[0]
+    if isinstance(first, np.ndarray):
         return np.concatenate(records)[order]
     return type(first)(*(merged([getattr(each, f.name) for each in records], order) for f in fields(first)))

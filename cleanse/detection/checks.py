@@ -10,6 +10,8 @@ from cleanse.detection.preparation import Rows
 from cleanse.detection.scaling import compress
 from cleanse.svm.kernels import Kernel
 
+REACH = 8.0  # in spreads. A cell further out would say more about a fitted shape than all the others
+
 
 @dataclass(frozen=True)
 class Boundary:
@@ -85,7 +87,8 @@ class KnownFaults:
     offsets: Floats
 
     def score(self, rows: Rows) -> Floats:
-        planes = self.kernel.sums(rows.plain[:, self.inputs], self.basis, self.weights) + self.offsets
+        inputs = rows.plain[:, self.inputs].clip(-REACH, REACH)
+        planes = self.kernel.sums(inputs, self.basis, self.weights) + self.offsets
         return np.abs(planes[:, 0]) - np.abs(planes[:, 1])
 
 

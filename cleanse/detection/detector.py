@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cleanse.arrays import Floats, Ints, Mask
-from cleanse.detection.assessment import Assessment, Blame, Expectation
+from cleanse.detection.assessment import CERTAIN, Assessment, Blame, Expectation
 from cleanse.detection.batches import in_parallel, pieces
 from cleanse.detection.blame import blanked, expectation, merged, suspects, witnesses
 from cleanse.detection.checks import KnownFaults
@@ -17,7 +17,6 @@ from cleanse.detection.preparation import Preparation, Rows
 from cleanse.detection.totals import Total, breaches
 
 PIECE = 2048
-_BROKEN_TOTAL = 6.0  # the least score of a heat whose sum is wrong
 _ENOUGH = 0.5  # of the cells that a heat usually has
 
 
@@ -52,8 +51,7 @@ class Detector:
     def assessment(self, values: Floats, scores: Floats, limit: float, blames: list[Blame]) -> Assessment:
         cells = (~np.isnan(values))[:, self.preparation.columns].sum(axis=1)
         judged = cells >= max(_ENOUGH * self.usual_cells, 1)
-        p_values = 1 / (1 + 10 ** scores.clip(-300, 300))
-        return Assessment(scores, p_values, scores > limit, judged, _in_row_order(blames))
+        return Assessment(scores, scores > limit, judged, _in_row_order(blames))
 
     def score(self, values: Floats, kinds: Ints, off_spec: Mask) -> Floats:
         rows, scores = self.preparation.apply(values, kinds), np.empty(len(values))
@@ -64,7 +62,7 @@ class Detector:
     def with_rules(self, scores: Floats, values: Floats) -> Floats:
         """A broken sum is never acceptable, and a heat with no cells has no score."""
         breach = breaches(self.totals, values).max(axis=1, initial=0)
-        scores = np.where(breach > 0, np.maximum(scores, _BROKEN_TOTAL) + breach, scores)
+        scores = np.where(breach > 0, np.maximum(scores, CERTAIN) + breach, scores)
         return np.where(np.isnan(values)[:, self.preparation.columns].all(axis=1), np.nan, scores)
 
     def blame(self, flagged: Ints, values: Floats, kinds: Ints, off_spec: Mask, limit: float) -> Blame:

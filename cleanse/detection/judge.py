@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cleanse.arrays import Floats, Mask
-from cleanse.detection.assessment import Assessment, Blame
+from cleanse.detection.assessment import CERTAIN, Assessment, Blame, p_values
 from cleanse.detection.model import Model
 from cleanse.detection.reasons import as_typed, explain
 from cleanse.detection.verdicts import Verdict, Verdicts
@@ -37,11 +37,13 @@ def verdicts_from(assessment: Assessment, model: Model, heats: Heats, false_alar
     }
     notes = [*(remark for remark, matters in unseen if not matters), *heats.remarks]
     applies = [remarked(remarks, len(heats)) for remarks in findings.values()]
+    bad_cell = remarked((remark for remark in heats.invalid if remark.header), len(heats))
+    score = np.where(bad_cell, np.fmax(assessment.score, 0) + CERTAIN, assessment.score)
     suspect_column, expected_value = _suspects(assessment.blame, model, heats)
     return Verdicts(
         verdict=np.select(applies, list(findings), Verdict.normal).astype(np.int8),
-        score=np.where(applies[0], np.fmax(assessment.score, 0) + 6, assessment.score),  # invalid ranks high
-        p_value=assessment.p_value,
+        score=score,
+        p_value=p_values(score),
         suspect_column=suspect_column,
         expected_value=expected_value,
         reason=_sentences(

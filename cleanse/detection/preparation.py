@@ -62,8 +62,9 @@ class Preparation:
         filled = values.take(self.columns, axis=1)
         even = self.even.apply(filled)
         offsets = np.zeros_like(even)
-        for context in self.contexts if kinds is not None else ():
-            offsets += context.offsets_of(even - offsets, kinds)
+        if kinds is not None:
+            for context in self.contexts:
+                offsets += context.offsets_of(even - offsets, kinds)
         even -= offsets
         changed = np.flatnonzero(np.isnan(squared_norms(even)) | offsets.any(axis=1))
         whole = even[changed]

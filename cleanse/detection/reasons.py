@@ -62,6 +62,9 @@ class Suspect(Reading):
     def admits(self, value: float) -> bool:
         return self.low <= value <= self.high
 
+    def _gap(self, value: float) -> float:
+        return max(self.low - value, value - self.high)
+
     @property
     def expected(self) -> str:
         """The range, with just enough digits to tell its ends apart and from the value."""
@@ -78,7 +81,11 @@ class Suspect(Reading):
         if self.admits(self.value) or self.admits(0):  # any number, divided enough, is near 0
             return ""
         for factor, offset, name in _UNIT_SLIPS.get((self.measure.unit or "").lower(), ()) + _SLIPS:
-            if self.admits(meant := self.value * factor + offset):
+            meant = self.value * factor + offset
+            # A slip that closes nearly all of a huge gap need not land exactly in the range.
+            if self.admits(meant) or self._gap(meant) < min(
+                self.high - self.low, self._gap(self.value) / 100
+            ):
                 return f": likely {name} ({self.with_unit(amount(meant, 5))} would fit)"
         return ""
 

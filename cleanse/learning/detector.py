@@ -12,8 +12,9 @@ from cleanse.detection.panel import Panel
 from cleanse.detection.totals import Total, breaches
 from cleanse.learning import checks
 from cleanse.learning.calibration import calibrate
-from cleanse.learning.folding import Folds, fuse, panels
+from cleanse.learning.folding import Folds, Member, fuse, panels
 from cleanse.learning.history import History
+from cleanse.learning.known_faults import known_fault_check
 from cleanse.learning.metric import learn_metric
 from cleanse.learning.sampling import sample
 from cleanse.learning.totals import find_totals
@@ -32,7 +33,7 @@ def learn_detector(history: History, settings: Settings) -> tuple[Detector, Asse
     seen = history if full else replace(history, kinds=history.kinds[:, :0])
     preparation, training = prepare_history(seen, totals, MOST_ROWS if full else len(history.values))
     folds = Folds(history, preparation, settings)
-    sound = folds.filled & ~breaches(totals, history.values).any(axis=1)
+    sound = folds.filled & (breaches(totals, history.values).sum(axis=1) == 0)
     normal, scores, notes = _normal_panels(folds, training, sound)
     off_spec, scores = _off_spec_panels(folds, totals, sound, scores)
     detector = Detector(
@@ -63,9 +64,8 @@ def _normal_panels(
     history, full = folds.history, folds.settings.method == "auto"
     good = sound & (history.learn | history.calibrate_only & ~history.off_spec)
     members = folds.fit(checks.NORMAL if full else checks.PAPERS, training, folds.filled, good)
-    fused = fuse(members)
-    calibration = calibrate(fused[good])
-    return panels(members, calibration), calibration.apply(fused), ()
+    joining, notes = known_fault_check(folds, training, members, good) if full else ([], ())
+    return *_calibrated(members + joining, good), notes
 
 
 def _off_spec_panels(
@@ -82,11 +82,18 @@ def _off_spec_panels(
     training = replace(
         training, even_floor=training.even_floor + slack, plain_floor=training.plain_floor + slack
     )
-    good = off_spec if off_spec.sum() >= _ENOUGH_OFF_SPEC else sound & np.isin(np.arange(len(sound)), places)
+    good: Mask = (
+        off_spec if off_spec.sum() >= _ENOUGH_OFF_SPEC else sound & np.isin(np.arange(len(sound)), places)
+    )
     members = folds.fit(checks.OFF_SPEC, training, good | history.off_spec, good)
+    off_spec_panels, off_spec_scores = _calibrated(members, good)
+    return off_spec_panels, np.where(history.off_spec, off_spec_scores, scores)
+
+
+def _calibrated(members: list[Member], good: Mask) -> tuple[list[Panel], Floats]:
     fused = fuse(members)
     calibration = calibrate(fused[good])
-    return panels(members, calibration), np.where(history.off_spec, calibration.apply(fused), scores)
+    return panels(members, calibration), calibration.apply(fused)
 
 
 def _metric(training: Training) -> Floats:

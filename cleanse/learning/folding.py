@@ -33,7 +33,7 @@ class Member:
 class Folds:
     def __init__(self, history: History, preparation: Preparation, settings: Settings) -> None:
         self.history, self.preparation, self.settings = history, preparation, settings
-        self.filled = (~np.isnan(history.values))[:, preparation.columns].any(axis=1)
+        self.filled: Mask = (~np.isnan(history.values))[:, preparation.columns].sum(axis=1) > 0
         good, faulty = history.learn & self.filled, (history.bad | history.off_spec) & ~history.learn
         self.fold = np.zeros(len(good), int)
         for group in (good, faulty, ~good & ~faulty):

@@ -76,7 +76,6 @@ def fingerprint(history: History, profile: Profile) -> str:
 def _in_input_order(assessment: Assessment, order: Ints, back: Ints) -> Assessment:
     return Assessment(
         score=assessment.score[back],
-        p_value=assessment.p_value[back],
         flagged=assessment.flagged[back],
         judged=assessment.judged[back],
         blame=replace(assessment.blame, rows=order[assessment.blame.rows]),

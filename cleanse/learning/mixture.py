@@ -3,11 +3,11 @@
 import numpy as np
 
 from cleanse.arrays import Floats, Ints
+from cleanse.detection.checks import REACH
 from cleanse.detection.mixture import Mixture
 from cleanse.svm.kernels import squared_distances
 
 FREEDOM = 10.0
-REACH = 8.0  # in spreads. A cell further out would say more about a mode's shape than all the others
 STEPS = 4
 RIDGE = 2e-4
 PRIOR = 1.5
@@ -32,7 +32,7 @@ def cluster(rows: Floats, weights: Floats, modes: int) -> Ints:
     """Each row's mode after a few steps of k-means."""
     modes = max(min(modes, len(rows) // _ROWS_A_MODE), 1)
     chances = weights / weights.sum()
-    centres = rows[np.random.default_rng(modes).choice(len(rows), modes, replace=False, p=chances)]
+    centres: Floats = rows[np.random.default_rng(modes).choice(len(rows), modes, replace=False, p=chances)]
     for _ in range(4):
         members = np.eye(modes)[squared_distances(rows, centres).argmin(axis=1)].T * weights
         centres = members @ rows / (members.sum(axis=1, keepdims=True) + 1e-12)

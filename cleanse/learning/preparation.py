@@ -3,10 +3,11 @@
 import numpy as np
 
 from cleanse.arrays import Floats, Ints, column_quantiles
+from cleanse.detection.checks import REACH
 from cleanse.detection.mixture import Mixture
 from cleanse.detection.preparation import Context, Preparation
 from cleanse.errors import CleanseError
-from cleanse.learning.mixture import REACH, fit_mixture
+from cleanse.learning.mixture import fit_mixture
 from cleanse.learning.scaling import is_constant, learn_bend, learn_scaling, least_variances
 from cleanse.svm.kernels import squared_norms
 

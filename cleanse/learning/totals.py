@@ -57,7 +57,7 @@ def _relations(rows: Floats) -> Iterator[Floats]:
             slopes = np.where(basis, swept[:, column] * deviations[column] / (deviations + 1e-300), 0)
             yield np.where(np.arange(len(slopes)) == column, -1, slopes.round())
         else:
-            _sweep(swept, column)
+            _sweep(swept, int(column))
             basis[column] = True
 
 
