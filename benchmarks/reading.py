@@ -3,6 +3,7 @@
     python -m benchmarks.reading
 
 Each figure is the best of up to three reads, in a fresh process that has already imported its libraries.
+cleanse keeps the text of every cell beside its value, and pandas keeps the value alone.
 """
 
 import multiprocessing

@@ -19,6 +19,7 @@ from cleanse.tables.grid import Grid, NoTable, RawColumn, tidy
 from cleanse.tables.separators import SEPARATORS, find_separator, usual_width
 
 _DECLARED = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_NO_TABLE = re.compile(r'(?i)\s*(?:<(?:[!?]|html|head|meta|style|div|table)|MIME-Version|%PDF|[{\[]\s*["{])')
 _HEAD_BYTES = 2**18
 _BLOCK = 2**23
 
@@ -52,11 +53,7 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
 def _check_is_table(head: str) -> None:
     if not head.strip():
         raise NoTable("it is empty. Export it again.")
-    if re.match(
-        r"\s*(?:<[!?]|<(?:html|head|meta|style|div|table)|MIME-Version|%PDF|[{\[]\s*[\"{])",
-        head,
-        re.IGNORECASE,
-    ):
+    if _NO_TABLE.match(head):
         raise CleanseError(
             "it holds HTML, XML, JSON or PDF, whatever its name says. "
             "Open it in a spreadsheet, and save it as XLSX or CSV."

@@ -45,20 +45,25 @@ def _drafts(grid: Grid, header: Header, heats: np.ndarray) -> list[Draft]:
 
 def _check_shape(columns: list[Column], known: Mapping[str, Convention]) -> None:
     """Refuse lines that were never split into cells, and a table that lies on its side."""
-    first = columns[0].text[:50].drop_null().to_pylist()
     if columns[0].convention.kind != "text":
         return
+    first = columns[0].text[:50].drop_null().to_pylist()
     if len(columns) == 1 and 2 * sum(map(bool, map(_SEVERAL_VALUES.search, first))) > len(first):
         raise NoTable(
             "each row is a single cell. Split the rows with Text to Columns in a spreadsheet, "
             "or export them with commas, semicolons or tabs between the cells."
         )
-    names = {cell for cell in first if fold(cell) in known or split_unit(cell)[1]}
+    names = {cell for cell in first if fold(cell) in known or _has_unit(cell)}
     if 2 * len(names) > len(first) > 2 and len(set(first)) == len(first):
         raise NoTable(
             "the names of the measurements run down the first column. "
             "Transpose the table, so that each heat is a row."
         )
+
+
+def _has_unit(cell: str) -> bool:
+    name, unit = split_unit(cell)
+    return unit is not None and not name[-1].isdigit()  # 2501/A is an id
 
 
 def _header_notes(header: Header) -> Iterator[str]:

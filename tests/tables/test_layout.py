@@ -151,6 +151,7 @@ def test_a_second_header_with_other_names_is_refused(read_csv):
 def test_a_table_on_its_side_is_refused(read_csv):
     with pytest.raises(CleanseError, match="Transpose"):
         read_csv("heat,H1,H2\nmatte (t),61.5,58.5\ntemp (°C),1220,1236\ncu (%),4.1,4.5\n")
+    assert len(read_csv(HEADER + "2501/A,61,1220,4\n2502/A,58,1236,5\n2503/A,66,1210,5\n").rows) == 3
 
 
 def test_pages(read_csv):
