@@ -99,7 +99,7 @@ def conversation(command: str, as_json: bool = False) -> Iterator[Conversation]:
 
 
 def _print(console: "Console", text: str, style: str) -> None:
-    from cleanse.reports.terminal import _line as print_line
+    from cleanse.reports.terminal import print_line
 
     for line in text.split("\n"):
         print_line(console, line, style)

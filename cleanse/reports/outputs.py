@@ -43,7 +43,7 @@ def write_outputs(
             getattr(import_module(f"cleanse.reports.{module}"), function)(run, summary, stream)
             stream.flush()
         precious = [path for path in paths if path.is_file() and (keep_earlier or _has_reviews(path))]
-        return paths + _set_aside(precious, stem)
+        return paths + set_aside(precious, stem)
 
 
 def split_paths(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
@@ -62,7 +62,7 @@ def _has_reviews(path: Path) -> bool:
     return path.name.endswith(WORKBOOK) and may_hold_reviews(path)
 
 
-def _set_aside(paths: list[Path], stem: str) -> list[Path]:
+def set_aside(paths: list[Path], stem: str) -> list[Path]:
     # The random part keeps apart runs that start in the same second.
     tag = f"{datetime.now():%Y%m%d-%H%M%S}-{os.urandom(4).hex()}"
     return [_move(path, f"{stem}.{tag}{path.name.removeprefix(stem)}") for path in reversed(paths)]

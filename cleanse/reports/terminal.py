@@ -28,13 +28,13 @@ Cell = tuple[str, str]  # text and its style
 
 def print_summary(console: Console, summary: Summary, paths: Sequence[Path]) -> None:
     """Findings first. `paths` is what `write_outputs` returned."""
-    _line(console, f"{summary.source}: {summary.headline}", "bold")
-    _grid(console, list(_counts(summary)))
+    print_line(console, f"{summary.source}: {summary.headline}", "bold")
+    print_grid(console, list(_counts(summary)))
     _notices(console, summary)
     _worst(console, summary)
     console.print()
     for line in (*_reading(summary), *_cleaning(summary), *_provenance(summary)):
-        _line(console, line)
+        print_line(console, line)
     _paths(console, paths)
 
 
@@ -48,9 +48,9 @@ def _counts(summary: Summary) -> Iterator[list[Cell]]:
 def _notices(console: Console, summary: Summary) -> None:
     for notice in summary.run.notices:
         console.print()
-        _line(console, notice.text, "bold")
+        print_line(console, notice.text, "bold")
         if notice.command:
-            _line(console, f"  {notice.command}", "cyan")
+            print_line(console, f"  {notice.command}", "cyan")
 
 
 def _worst(console: Console, summary: Summary) -> None:
@@ -58,7 +58,7 @@ def _worst(console: Console, summary: Summary) -> None:
     if not findings:
         return
     console.print()
-    _line(console, "Look at these first:", "bold")
+    print_line(console, "Look at these first:", "bold")
     rows = [
         [
             (one_line(f.heat, 32), "bold"),
@@ -67,9 +67,9 @@ def _worst(console: Console, summary: Summary) -> None:
         ]
         for f in findings
     ]
-    _grid(console, rows)
+    print_grid(console, rows)
     if more := len(summary.flagged) - len(findings):
-        _line(console, f"  and {more:,} more", "dim")
+        print_line(console, f"  and {more:,} more", "dim")
 
 
 def _reading(summary: Summary) -> Iterator[str]:
@@ -112,9 +112,9 @@ def _provenance(summary: Summary) -> Iterator[str]:
 def _paths(console: Console, paths: Sequence[Path]) -> None:
     for title, group in zip(("Wrote:", "Kept from the run before:"), split_paths(paths), strict=True):
         if group:
-            _line(console, title, "bold")
+            print_line(console, title, "bold")
         for path in group:
-            _line(console, f"  {path}")
+            print_line(console, f"  {path}")
 
 
 def _text(console: Console, text: str, style: str) -> Text:
@@ -122,11 +122,11 @@ def _text(console: Console, text: str, style: str) -> Text:
     return Text(one_line(text).encode(console.encoding, "backslashreplace").decode(console.encoding), style)
 
 
-def _line(console: Console, text: str, style: str = "") -> None:
+def print_line(console: Console, text: str, style: str = "") -> None:
     console.print(_text(console, text, style), soft_wrap=True)
 
 
-def _grid(console: Console, rows: list[list[Cell]]) -> None:
+def print_grid(console: Console, rows: list[list[Cell]]) -> None:
     """Aligned columns. The last wraps on a terminal; in a log each row stays one line, for grep."""
     texts = [[_text(console, *cell) for cell in row] for row in rows]
     if console.is_terminal:

@@ -15,7 +15,7 @@ from cleanse.jobs.places import refuse_to_overwrite, require_files
 from cleanse.profiles.profile import Profile
 from cleanse.profiles.reading import ReadOptions
 from cleanse.profiles.writing import profile_toml
-from cleanse.reports.outputs import _set_aside as set_aside
+from cleanse.reports.outputs import set_aside
 from cleanse.studies.labels import read_labels
 from cleanse.studies.trial import Plan, Trial, split
 
