@@ -49,7 +49,7 @@ class Mixture:
         counts = np.isnan(rows).sum(axis=1)
         groups = [
             piece
-            for count in np.unique(counts)
+            for count in np.flatnonzero(np.bincount(counts))
             for piece in pieces(np.flatnonzero(counts == count), self._piece_size(count))
         ] or [counts]
         found = np.concatenate([reading(View(self, rows[group])) for group in groups])

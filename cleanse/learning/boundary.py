@@ -15,20 +15,19 @@ NEIGHBOURS = 20
 NU = 0.5
 PAPERS_NU = 0.05
 TIGHTNESS = 6.0  # γ times the mean squared distance between neighbours
-LOCAL = True
-WHITENING = 0.25
+WHITENING = 0.25  # a little: the density check whitens fully, and the two should see different faults
 _RAREST = 0.002  # the share of values that may lie beyond each end of [-1, 1]
 
 
 def fit_boundary(rows: Floats, weights: Floats, floor: Floats, settings: Settings) -> Boundary:
-    """LOB-SVDD on `Rows.plain` in a learned metric, with each bound also scaled by the row's weight."""
+    """LOB-SVDD on `Rows.plain`, scaled to [-1, 1] and in a learned metric. Bounds follow `weights` too."""
     half_range = np.ptp(np.quantile(rows, [_RAREST, 1 - _RAREST], axis=0), axis=0).clip(2) / 2
     metric = learn_metric(rows / half_range, weights, floor / half_range**2, WHITENING) / half_range[:, None]
     places = rows @ metric
     neighbours, distances = nearest(places, settings.n_neighbors or NEIGHBOURS)
     scatter = max(np.average(distances.mean(axis=1), weights=weights), 1e-3)
     kernel = _kernel(TIGHTNESS / scatter, places, settings)
-    sphere = _fit(places, kernel, weights, neighbours if LOCAL else None, settings.nu or NU)
+    sphere = _fit(places, kernel, weights, neighbours, settings.nu or NU)
     return Boundary(metric, kernel, sphere.vectors, sphere.weights)
 
 

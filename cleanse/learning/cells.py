@@ -8,6 +8,7 @@ from cleanse.arrays import Floats, Ints
 from cleanse.detection.checks import WrongCell
 from cleanse.learning.mixture import fit_mixture
 from cleanse.learning.sampling import sample
+from cleanse.learning.screening import varies_freely
 from cleanse.learning.training import Training
 
 MODES = (4, 24)
@@ -21,7 +22,7 @@ _GROSS = 4.5  # spreads
 def fit_cells(training: Training, rows: Ints) -> WrongCell:
     """Not screened like the other checks: it must know the rare heats too."""
     even, floor = training.even[rows], 4 * training.even_floor
-    weights = _unless_gross(even)
+    weights = _unless_gross(even) * training.screening.unless_cut_off()[rows]
     mixtures = tuple(replace(fit_mixture(even, weights, floor, modes), freedom=FREEDOM) for modes in MODES)
     sound = sample(np.flatnonzero(weights >= np.median(weights)), _ROWS_TO_LEVEL)
     surprises = WrongCell(mixtures, np.zeros(1), np.ones(1)).surprises(even[sound])
@@ -31,6 +32,5 @@ def fit_cells(training: Training, rows: Ints) -> WrongCell:
 
 def _unless_gross(even: Floats) -> Floats:
     """Weights that keep a few like typos from making a mode. A seldom-made addition is not gross."""
-    low, high = np.quantile(even, [0.1, 0.9], axis=0)
-    farthest = np.abs(even[:, high - low > 1]).max(axis=1, initial=0)
+    farthest = np.abs(even[:, varies_freely(even)]).max(axis=1, initial=0)
     return np.exp(-4 * (farthest - _GROSS).clip(0, 5))

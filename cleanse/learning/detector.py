@@ -17,6 +17,7 @@ from cleanse.learning.history import History
 from cleanse.learning.known_faults import known_fault_check
 from cleanse.learning.metric import learn_metric
 from cleanse.learning.sampling import sample
+from cleanse.learning.stuck import without_stuck
 from cleanse.learning.totals import find_totals
 from cleanse.learning.training import MOST_ROWS, Training, choose, prepare_history, training_from
 from cleanse.profiles.settings import Settings
@@ -30,7 +31,11 @@ def learn_detector(history: History, settings: Settings) -> tuple[Detector, Asse
     """The assessment covers every row of the history, out of fold."""
     full = settings.method == "auto"
     totals = find_totals(history.values[choose(history, history.learn, MOST_ROWS)]) if full else ()
-    seen = history if full else replace(history, kinds=history.kinds[:, :0])
+    seen = (
+        replace(history, values=without_stuck(history.values))
+        if full
+        else replace(history, kinds=history.kinds[:, :0])
+    )
     preparation, training = prepare_history(seen, totals, MOST_ROWS if full else len(history.values))
     folds = Folds(history, preparation, settings)
     sound = folds.filled & (breaches(totals, history.values).sum(axis=1) == 0)

@@ -10,7 +10,7 @@ from cleanse.svm.kernels import squared_distances
 FREEDOM = 10.0
 STEPS = 4
 RIDGE = 2e-4
-PRIOR = 1.5
+PRIOR = 1.5  # how strongly each mode is drawn to the pooled shape
 _ROWS_A_MODE = 10
 _MOST_CELLS = 1_500_000  # of all modes' precisions, which bounds the work on very wide tables
 
@@ -20,7 +20,7 @@ def fit_mixture(
 ) -> Mixture:
     """A few steps of EM in which each row joins its likeliest mode. `floor` adds to each variance."""
     rows, width = rows.clip(-REACH, REACH), rows.shape[1]
-    labels, say = cluster(rows, weights, min(modes, _MOST_CELLS // (2 * width**2))), weights
+    labels, say = _cluster(rows, weights, min(modes, _MOST_CELLS // (2 * width**2))), weights
     for _ in range(STEPS):
         mixture = _modes(rows, labels, weights, say, floor, freedom)
         labels, spans = _likeliest(mixture, rows)
@@ -28,7 +28,7 @@ def fit_mixture(
     return _modes(rows, labels, weights, say, floor, freedom)
 
 
-def cluster(rows: Floats, weights: Floats, modes: int) -> Ints:
+def _cluster(rows: Floats, weights: Floats, modes: int) -> Ints:
     """Each row's mode after a few steps of k-means."""
     modes = max(min(modes, len(rows) // _ROWS_A_MODE), 1)
     chances = weights / weights.sum()

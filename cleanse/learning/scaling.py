@@ -22,7 +22,7 @@ def learn_scaling(values: Floats, bend: Floats | None = None) -> Scaling:
     moves = _moves(values)
     usual_move = 2 * np.nan_to_num(column_quantiles(np.where(moves > 0, moves, np.nan), [0.5])[0])
     spread = np.where(high > low, high / 2.56 - low / 2.56, usual_move * np.sqrt(_share_moved(values)))
-    tiny = _STILL * np.where(centre == 0, 1, np.abs(centre))
+    tiny = _STILL * np.where(centre == 0, 1 if bend is None else 1 / bend, np.abs(centre))
     knee = np.select([still, seldom], [tiny, usual_move], KNEE * spread).clip(1e-300, 1e300)
     deviation = np.nanstd(compress(values, centre, knee).clip(-3, 3), axis=0).clip(1e-3)
     return Scaling(

@@ -13,8 +13,8 @@ from cleanse.svm.neighbours import nearest
 
 _LANDMARKS = 1000
 _MODE_SHARE = 0.1  # a cluster with less of the history is not taken for an operating mode
-ISOLATION = 5.0
-RETURNS = 9.0
+ISOLATION = 5.0  # how much being cut off counts, beside being remote
+RETURNS = 9.0  # a walk that returns more often than this is in a cluster of under a ninth
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,33 @@ class Screening:
     def weights(self, distrust: float) -> Floats:
         return np.exp(-np.minimum(distrust * np.maximum(self.remoteness, ISOLATION * self.isolation), 60))
 
+    def unless_cut_off(self) -> Floats:
+        """Weights of 1, but for rows that are both remote and in a small cluster, as from a stuck sensor."""
+        return np.exp(-np.minimum(ISOLATION * self.isolation, 3 * (self.remoteness - 1)).clip(0, 60))
+
 
 def screen(rows: Floats, floor: Floats, trusted: Mask) -> Screening:
     marks = sample(np.arange(len(rows)), _LANDMARKS)
-    places = rows @ learn_metric(rows[marks], np.ones(len(marks)), floor)
+    places = _whitened(rows, marks, floor)
     far = _standard(_distance_to_bulk(places, places[marks]))
     bulk = fit_mixture(rows, np.exp(-4 * far.clip(0, 15)), 4 * floor, 1, freedom=4)
     remoteness = _standard(far + _standard(bulk.surprise(rows))).clip(0)
+    # Heats that share a seldom-made addition are a small cluster too, but no dirt.
+    varied = varies_freely(rows)
+    if varied.any() and not varied.all():
+        places = _whitened(rows[:, varied], marks, floor[varied])
     isolation = _isolation(places[marks])[nearest(places, 1, places[marks])[0][:, 0]]
     return Screening(remoteness * ~trusted, isolation * ~trusted)
+
+
+def varies_freely(scaled: Floats) -> Mask:
+    """The columns that don't mostly hold one value."""
+    low, high = np.quantile(scaled, [0.25, 0.75], axis=0)
+    return high > low
+
+
+def _whitened(rows: Floats, marks: Ints, floor: Floats) -> Floats:
+    return rows @ learn_metric(rows[marks], np.ones(len(marks)), floor)
 
 
 def _distance_to_bulk(rows: Floats, marks: Floats) -> Floats:

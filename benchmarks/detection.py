@@ -1,0 +1,91 @@
+"""Detection through the CLI at default settings, beside the peers. Usage: DATA_FOLDER"""
+
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.detection_sets import Set, public_sets, unseen_sets
+from benchmarks.measure import print_table
+from benchmarks.processes import CLEANSE
+from cleanse.studies.baselines import BASELINES
+
+
+def flags_of(history: pd.DataFrame, batch: pd.DataFrame) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as folder:
+        for command, table in (("fit", history), ("flag", batch)):
+            table.to_csv(Path(folder, f"{command}.csv"), index=False)
+            words = [*CLEANSE, command, f"{command}.csv", "--format", "csv"]
+            subprocess.run(words, cwd=folder, check=True, capture_output=True)
+        return pd.read_csv(Path(folder, "reports", "flag.flags.csv"))
+
+
+def measure(case: tuple[Set, str]) -> dict[str, object]:
+    data, history = case
+    rows = data.history(dirty=history != "clean")
+    reviews = {"review": np.where(rows.part == "dirt", "bad", "")} if history == "reviewed" else {}
+    flags = flags_of(rows[data.features].assign(**reviews), data.test[data.features])
+    flagged = (flags.verdict != "normal").to_numpy()
+    right = flags.suspect_column.to_numpy() == np.asarray(data.test.get("wrong_column"))
+    peers = {} if reviews else BASELINES
+    return {
+        "group": data.group,
+        "set": data.name,
+        "history": history,
+        "cleanse": data.mark(flags.score.to_numpy()),
+        **{name: data.mark(peer(*data.arrays(history == "dirty"))) for name, peer in peers.items()},
+        "false alarms": flagged[~data.bad].mean(),
+        "faults flagged": flagged[data.bad].mean(),
+        "right column": right[flagged & data.bad].mean() if data.group == "planted" else np.nan,
+    }
+
+
+def report(results: pd.DataFrame) -> None:
+    plain = results[results.history != "reviewed"]
+    means = plain.groupby(["group", "history"], sort=False)[["cleanse", *BASELINES]].mean().T
+    print_table("Means", ["", *map(", ".join, means)], means.itertuples())
+
+    public = plain[plain.group != "unseen"].groupby("history")["false alarms"]
+    flags = plain.groupby(["group", "history"], sort=False)[
+        ["false alarms", "faults flagged", "right column"]
+    ]
+    header = ["", "False alarms", "Faults flagged", "Right column"]
+    print_table("At the default limit", header, flags.mean().itertuples())
+    over = (
+        [history, rates.mean(), f"{(rates > 0.02).sum()} of {len(rates)}", rates.max()]
+        for history, rates in public
+    )
+    print_table("False alarms on the public sets", ["History", "Mean", "Sets above 2%", "Worst"], over)
+
+    labelled = results[results.group == "labelled"].pivot(index="set", columns="history")
+    gains = labelled.cleanse.reviewed - labelled.cleanse.clean
+    row = [
+        labelled.cleanse.reviewed.mean(),
+        gains.mean(),
+        gains.min(),
+        labelled["false alarms"].reviewed.mean(),
+    ]
+    print_table("With the dirt reviewed bad", ["AUC", "Mean gain", "Least gain", "False alarms"], [row])
+
+    header = ["Set", "Clean", "Best peer", "Dirty", "Best peer", "False alarms, clean"]
+    for group, sets in plain.groupby("group", sort=False):
+        print_table(str(group), header, (_row(name, both) for name, both in sets.groupby("set")))
+
+
+def _row(name: object, both: pd.DataFrame) -> list[object]:
+    best = both[list(BASELINES)].max(axis=1)
+    marks = [mark for pair in zip(both.cleanse, best, strict=True) for mark in pair]
+    return [name, *marks, f"{both['false alarms'].iloc[0]:.1%}"]
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    sets = [*public_sets(folder), *unseen_sets(folder)]
+    cases = [(data, history) for data in sets for history in ("clean", "dirty")]
+    cases += [(data, "reviewed") for data in sets if data.group == "labelled"]
+    with ThreadPoolExecutor(2) as pool:
+        report(pd.DataFrame(pool.map(measure, cases)))
