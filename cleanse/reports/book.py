@@ -8,6 +8,7 @@ from unicodedata import east_asian_width
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+import pyarrow.compute as pc
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
@@ -15,9 +16,10 @@ from openpyxl.utils import get_column_letter
 
 from cleanse.arrays import Ints
 from cleanse.reports.reviewed import PROPERTIES_PART, SHEET, SHEET_PART, UNREVIEWED, seal
-from cleanse.reports.sheet_xml import Field, rows_xml, text_row_xml
+from cleanse.reports.sheet_xml import Field, header_xml, rows_xml
 from cleanse.reports.strings import texts_at
 from cleanse.tables import arrow
+from cleanse.tables.arrow import Strings
 
 WIDEST = 60
 # A sheet of more cells may pass 2 GB, which takes the zip format's 64-bit form. Not every program reads that.
@@ -35,8 +37,9 @@ def font(colour: str = "000000", bold: bool = True, size: int = 11) -> Font:
 HEADER = {
     "font": font("FFFFFF"),
     "fill": fill("33465C"),
-    "alignment": Alignment(vertical="center", wrap_text=True),
+    "alignment": Alignment(vertical="top", wrap_text=True),  # a filter button sits at the bottom right
 }
+NUMBER_HEADER = HEADER | {"alignment": Alignment(horizontal="right", vertical="top", wrap_text=True)}
 
 
 class Book:
@@ -53,7 +56,9 @@ class Book:
     def save(self, fields: Sequence[Field], rows: Ints, frozen: int, stream: BinaryIO) -> None:
         """Write the workbook with `rows` of the fields, and their first `frozen` columns always in view."""
         self._lay_out(fields, rows, frozen)
-        header = text_row_xml([field.column.name for field in fields], self.style(**HEADER), 1)
+        left, right = self.style(**HEADER), self.style(**NUMBER_HEADER)
+        styles = [right if field.kind == "number" else left for field in fields]
+        header = header_xml([field.column.name for field in fields], styles)
         self.workbook.save(draft := BytesIO())
         with ZipFile(draft) as parts, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1) as package:
             for name in sorted(set(parts.namelist()) - {SHEET_PART, PROPERTIES_PART}):
@@ -71,6 +76,8 @@ class Book:
         self.sheet.freeze_panes = f"{get_column_letter(frozen + 1)}2"
         self.sheet.auto_filter.ref = f"A1:{get_column_letter(len(fields))}{len(rows) + 1}"
         self.sheet.print_title_rows = "1:1"
+        self.sheet.print_title_cols = "A:A"
+        self.sheet.print_options.gridLines = True
         self.sheet.page_setup.orientation = "landscape"
         for place, field in enumerate(fields, 1):
             self.sheet.column_dimensions[get_column_letter(place)].width = _width(field, rows)
@@ -84,6 +91,12 @@ def styled(cell: Any, **looks: Any) -> Any:
     for name, look in looks.items():
         setattr(cell, name, look)
     return cell
+
+
+def wrapped_lines(text: Strings) -> Ints:
+    """About how many lines each text takes in the widest column. Letters of more bytes are wider."""
+    letters, size = (arrow.to_numpy(length(text), int) for length in (pc.utf8_length, pc.binary_length))
+    return (letters + size) // 2 // WIDEST + 1
 
 
 def _width(field: Field, rows: Ints) -> int:

@@ -55,11 +55,11 @@ def line_chart(
 
 
 def bar_chart(
-    title: str, labels: Sequence[str], values: Sequence[float], texts: Sequence[str] = ()
+    title: str, labels: Sequence[str], values: Sequence[float], texts: Sequence[str] = (), reach: float = 0
 ) -> Markup:
-    """Horizontal bars from zero, each followed by its text or else its value."""
+    """Horizontal bars on a scale from zero to at least `reach`, each with its text or else its value."""
     sizes = np.nan_to_num(np.asarray(values, float), posinf=0).clip(0)
-    widths = (100 * sizes / (sizes.max(initial=0) or 1)).round(1).tolist()
+    widths = (100 * sizes / (sizes.max(initial=reach) or 1)).round(1).tolist()
     bars = zip(labels, widths, texts or [figure(value) for value in values], strict=True)
     return Markup(render("bars.html", title=title, bars=bars))
 

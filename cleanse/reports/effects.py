@@ -7,7 +7,10 @@ import numpy as np
 
 from cleanse.arrays import Floats, Mask
 from cleanse.profiles.heats import Heats
+from cleanse.profiles.units import quantity
 from cleanse.tables.table import Column
+
+_NO_TOTAL = ("temperature", "share", "pressure", "volume/time")  # adding these up means nothing
 
 
 @dataclass(frozen=True)
@@ -28,23 +31,26 @@ class Effect:
 
 def cleaning_effects(heats: Heats, kept: Mask) -> tuple[Effect, ...]:
     """One effect per measured column, the one whose mean moved most first."""
+    no_total = {measure.header for measure in heats.measures if quantity(measure.unit) in _NO_TOTAL}
     with np.errstate(all="ignore"):
         effects = [
-            _effect(column, kept)
+            _effect(column, kept, adds_up=column.name not in no_total)
             for column, use in zip(heats.columns, heats.uses, strict=True)
             if use.role == "measurement" and column.convention.kind in ("number", "duration")
         ]
     return tuple(sorted(effects, key=lambda effect: -abs(np.nan_to_num(effect.mean.change))))
 
 
-def _effect(column: Column, kept: Mask) -> Effect:
+def _effect(column: Column, kept: Mask, adds_up: bool) -> Effect:
     present = np.isfinite(column.values)
     values = np.where(present, column.values, 0)
     totals = np.array([values.sum(), (values * kept).sum()])
     means = totals / [np.count_nonzero(present), np.count_nonzero(present & kept)]
     # Gains and losses that cancel, as in a stock's daily change, leave nothing to take a share of.
     cancels = abs(totals[0]) < np.abs(values).sum() / 2
-    return Effect(column.name, _shift(means, cancels), _shift(totals, cancels))
+    return Effect(
+        column.name, _shift(means, cancels), _shift(totals if adds_up else np.full(2, np.nan), cancels)
+    )
 
 
 def _shift(figures: Floats, cancels: bool) -> Shift:

@@ -11,8 +11,7 @@ from rich.console import Console
 from cleanse.detection.judge import remarked
 from cleanse.profiles.heats import ColumnUse, Heats
 from cleanse.profiles.profile import ColumnSpec
-from cleanse.reports.terminal import print_grid
-from cleanse.reports.terminal import print_line
+from cleanse.reports.terminal import print_grid, print_line
 from cleanse.reports.wording import counted, figure, one_line
 from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Cell, Column

@@ -16,7 +16,7 @@ from cleanse.reports.strings import texts_at
 from cleanse.reports.summary import Finding
 from cleanse.reports.wording import figure, one_line
 
-MOST_DOTS = 2500  # for each verdict
+MOST_DOTS = 4000
 _TICKS = 5
 
 
@@ -32,10 +32,7 @@ class Drawn:
     def choose(cls, run: Run, listed: list[Finding]) -> "Drawn":
         marked = np.array([finding.row for finding in listed], int)
         rest = run.heats.order[~np.isin(run.heats.order, marked)]
-        verdicts = run.verdicts.verdict[rest]
-        return cls(
-            run, listed, np.concatenate([marked, *(thinned(rest[verdicts == each]) for each in Verdict)])
-        )
+        return cls(run, listed, np.concatenate([marked, thinned(rest)]))
 
     @property
     def is_thinned(self) -> bool:
@@ -78,11 +75,15 @@ def map_chart(drawn: Drawn, examples: Examples) -> Markup | None:
     run, history = drawn.run, examples.places[thinned(np.arange(len(examples.places)))]
     if min(history.shape) < 2 or not len(drawn.rows):
         return None
+    now = run.model.detector.embed(run.heats.values[drawn.rows])
+    # Long distances are shortened, or a rarely used additive would squash all other heats into a corner.
+    middle = np.median(history, axis=0)
+    unit = np.quantile(np.abs(history - middle), 0.75) or 1.0
+    history, now = (np.arcsinh((places - middle) / unit) for places in (history, now))
     centre = history.mean(axis=0)
     directions = np.linalg.svd(history - centre, full_matrices=False)[2][:2].T
-    past = (history - centre) @ directions
+    past, now = ((places - centre) @ directions for places in (history, now))
     low, high = np.quantile(past, [0.005, 0.995], axis=0)
-    now = (run.model.detector.embed(run.heats.values[drawn.rows]) - centre) @ directions
     now[np.isnan(run.verdicts.score[drawn.rows])] = np.nan
     past, now = (places.clip(low - (high - low) / 4, high + (high - low) / 4) for places in (past, now))
     behind = (

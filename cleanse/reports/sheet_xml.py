@@ -12,10 +12,13 @@ from cleanse.reports.strings import as_bytes, batches, join, lookup
 from cleanse.tables import arrow
 from cleanse.tables.arrow import Strings
 from cleanse.tables.table import Cell, Column
+from cleanse.tables.threads import in_threads
 
 LONGEST_TEXT = 32_767
 _UNIX_EPOCH = 25_569  # in Excel's count of days
 _FIRST_TRUE_DAY = 61  # before March 1900, that count includes a leap day that never was
+_LINE_POINTS = 15
+_MOST_LINES = 27  # a row is at most 409 points high
 _ESCAPES = (
     ("&", "&amp;"),
     ("<", "&lt;"),
@@ -33,20 +36,32 @@ class Field:
     column: Column
     kind: Literal["text", "number", "date"]
     styles: Ints  # per row, the id of a cell style in the workbook; 0 is the default
+    lines: Ints | None = None  # per row, how many lines its text wraps to
 
 
 def rows_xml(fields: Sequence[Field], rows: Ints, first: int) -> Iterator[memoryview]:
     """The `rows` of the fields, as the sheet's rows from number `first` on."""
-    for batch in batches(rows, len(fields)):
-        numbers = _text(np.arange(first, first + len(batch)))
-        cells = [_cells(field, batch) for field in fields]
-        yield from as_bytes(join('<row r="', numbers, '">', *cells, "</row>"))
-        first += len(batch)
+
+    def batch_xml(places: Ints) -> Strings:
+        cells = [_cells(field, rows[places]) for field in fields]
+        return join('<row r="', _text(places + first), _heights(fields, rows[places]), *cells, "</row>")
+
+    for xml in in_threads(batch_xml, list(batches(np.arange(len(rows)), len(fields)))):
+        yield from as_bytes(xml)
 
 
-def text_row_xml(texts: Sequence[str], style: int, number: int) -> bytes:
-    cells = join(f'<c s="{style}"', _inline(arrow.from_strings([text or " " for text in texts])))
-    return b"".join([b'<row r="%d">' % number, *as_bytes(cells), b"</row>"])
+def header_xml(texts: Sequence[str], styles: Sequence[int]) -> bytes:
+    """The first row, two lines high."""
+    names = _inline(arrow.from_strings([text or " " for text in texts]))
+    cells = join('<c s="', _text(np.array(styles)), '"', names)
+    return b"".join([b'<row r="1" ht="%d">' % (2 * _LINE_POINTS + 2), *as_bytes(cells), b"</row>"])
+
+
+def _heights(fields: Sequence[Field], rows: Ints) -> Strings:
+    """The rest of each row's tag. Not every program makes a row fit its wrapped text on opening."""
+    lines = np.max([np.ones_like(rows), *(f.lines[rows] for f in fields if f.lines is not None)], axis=0)
+    tall = [f'" ht="{count * _LINE_POINTS}">' for count in range(2, _MOST_LINES + 1)]
+    return lookup(['">', *tall], lines.clip(1, _MOST_LINES) - 1)
 
 
 def _cells(field: Field, rows: Ints) -> Strings:

@@ -20,13 +20,9 @@ def batches(rows: Ints, width: int) -> Iterator[Ints]:
     return (rows[start : start + step] for start in range(0, len(rows), step))
 
 
-def constant(text: str) -> pa.Scalar:
-    return pc.utf8_slice_codeunits(arrow.from_strings([f" {text}"]), 1)[0]  # from_strings reads "" as null
-
-
 def join(*parts: Strings | str, separator: str = "", nulls: str = "emit_null") -> Strings:
     """The parts side by side. A null part makes the whole null, or with nulls="replace" counts as empty."""
-    arguments = [constant(part) if isinstance(part, str) else part for part in (*parts, separator)]
+    arguments = [arrow.scalar(part) if isinstance(part, str) else part for part in (*parts, separator)]
     return pc.binary_join_element_wise(*arguments, null_handling=nulls)
 
 

@@ -1,6 +1,7 @@
 """The one summary of a run, which every rendering draws on."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -74,8 +75,8 @@ class Summary:
         if self.settings["method"] != "auto" or not self.counts[Verdict.outlier]:
             return ""
         expected = round(rate * (self.counts[Verdict.normal] + self.counts[Verdict.outlier]))
-        here = f"about {expected:,}" if expected else "fewer than one"
-        return f"The limit is set to flag {percent(rate)} of good heats by chance: {here} here."
+        here = f"about {counted(expected, 'outlier')}" if expected else "under one outlier"
+        return f"Expect {here} by chance: the limit flags {percent(rate)} of good heats."
 
     @property
     def keep(self) -> list[str]:
@@ -90,7 +91,7 @@ class Summary:
     def notes(self) -> tuple[str, ...]:
         """How the input was read and, for a fit, what was learned."""
         learned = self.run.model.detector.notes if self.run.command == "fit" else ()
-        return (*self.run.heats.notes, *learned)
+        return (*_said_once(self.run.heats.notes, self.run.heats.sources), *learned)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -159,6 +160,15 @@ def summarise(run: Run) -> Summary:
     flagged = flagged[np.lexsort((-score[flagged], verdict[flagged]))]
     kept = np.isin(verdict, list(run.keep))
     return Summary(run, counts, flagged, kept, _blamed(run), cleaning_effects(run.heats, kept))
+
+
+def _said_once(notes: Sequence[str], sources: Sequence[str]) -> list[str]:
+    """One note for all the files of which the same is said."""
+    files: dict[str, list[str]] = defaultdict(list)
+    for note in notes:
+        source, _, rest = note.partition(": ")
+        files[rest if source in sources else note] += [source] if source in sources else []
+    return [f"{listed(names)}: {note}" if names else note for note, names in files.items()]
 
 
 def _blamed(run: Run) -> tuple[Blamed, ...]:

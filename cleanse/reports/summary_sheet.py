@@ -9,7 +9,7 @@ from openpyxl.styles import Alignment
 from openpyxl.worksheet.worksheet import Worksheet
 
 from cleanse.detection.verdicts import Verdict
-from cleanse.reports.book import HEADER, fill, font, styled
+from cleanse.reports.book import HEADER, NUMBER_HEADER, fill, font, styled
 from cleanse.reports.effects import Effect
 from cleanse.reports.summary import Summary
 from cleanse.reports.wording import MEANINGS, one_line
@@ -83,10 +83,7 @@ def _section(title: str, *headers: str) -> Iterator[Row]:
 
 
 def _header(first: str, *others: str) -> Row:
-    return [
-        (first, HEADER),
-        *((other, HEADER | {"alignment": Alignment(horizontal="right")}) for other in others),
-    ]
+    return [(first, HEADER), *((other, NUMBER_HEADER) for other in others)]
 
 
 def _effect(effect: Effect) -> Row:

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cleanse.detection.verdicts import Verdict
+from cleanse.reports.effects import Effect
 from cleanse.reports.outputs import split_paths
 from cleanse.reports.summary import Summary
 from cleanse.reports.wording import MEANINGS, change, counted, listed, one_line
@@ -30,11 +31,12 @@ def print_summary(console: Console, summary: Summary, paths: Sequence[Path]) -> 
     """Findings first. `paths` is what `write_outputs` returned."""
     print_line(console, f"{summary.source}: {summary.headline}", "bold")
     print_grid(console, list(_counts(summary)))
+    if summary.chance:
+        print_grid(console, [[(summary.chance, "dim")]])
     _notices(console, summary)
     _worst(console, summary)
     console.print()
-    for line in (*_reading(summary), *_cleaning(summary), *_provenance(summary)):
-        print_line(console, line)
+    print_grid(console, list(_details(summary)), indent=0)
     _paths(console, paths)
 
 
@@ -48,7 +50,7 @@ def _counts(summary: Summary) -> Iterator[list[Cell]]:
 def _notices(console: Console, summary: Summary) -> None:
     for notice in summary.run.notices:
         console.print()
-        print_line(console, notice.text, "bold")
+        print_grid(console, [[(notice.text, "bold")]], indent=0)
         if notice.command:
             print_line(console, f"  {notice.command}", "cyan")
 
@@ -72,7 +74,15 @@ def _worst(console: Console, summary: Summary) -> None:
         print_line(console, f"  and {more:,} more", "dim")
 
 
+def _details(summary: Summary) -> Iterator[list[Cell]]:
+    for label, lines in (("Input", _reading), ("Output", _cleaning), ("Model", _provenance)):
+        for place, line in enumerate(lines(summary)):
+            yield [("" if place else label, "bold"), (line, "")]
+
+
 def _reading(summary: Summary) -> Iterator[str]:
+    if summary.run.skipped:
+        yield f"Skipped {counted(summary.run.skipped, 'heat')} that an earlier run reported."
     if summary.run.command == "fit":
         yield from _columns(summary)
     yield from (one_line(note, 300) for note in summary.notes[:NOTES])
@@ -93,20 +103,22 @@ def _cleaning(summary: Summary) -> Iterator[str]:
     if len(summary.kept):
         yield summary.cleaning
     if moved := [effect for effect in summary.effects[:3] if abs(effect.mean.change) >= 0.0005]:
-        shifts = [f"{e.column} {change(e.mean.change)} (total {change(e.total.change)})" for e in moved]
-        yield f"Means that moved most: {', '.join(shifts)}."
+        yield f"Means that moved most: {', '.join(map(_shift, moved))}."
+
+
+def _shift(effect: Effect) -> str:
+    total = change(effect.total.change)
+    return f"{effect.column} {change(effect.mean.change)}{total and f' (total {total})'}"
 
 
 def _provenance(summary: Summary) -> Iterator[str]:
-    if summary.run.skipped:
-        yield f"Skipped {counted(summary.run.skipped, 'heat')} that an earlier run reported."
     settings = summary.settings
     facts = [f"profile {summary.run.model.profile.name}", f"method {settings['method']}"]
     if settings["method"] == "auto":
         facts.append(f"false-alarm rate {settings['false_alarm_rate']:g}")
     if settings["normal"]:
         facts.append(f"normal rule {settings['normal']}")
-    yield f"Model {summary.audit['Model']}: {', '.join(facts)}."
+    yield f"{summary.audit['Model']}: {', '.join(facts)}."
 
 
 def _paths(console: Console, paths: Sequence[Path]) -> None:
@@ -123,25 +135,26 @@ def _text(console: Console, text: str, style: str) -> Text:
 
 
 def print_line(console: Console, text: str, style: str = "") -> None:
+    """A line that is never broken, so that a path or a command in it can be copied."""
     console.print(_text(console, text, style), soft_wrap=True)
 
 
-def print_grid(console: Console, rows: list[list[Cell]]) -> None:
+def print_grid(console: Console, rows: list[list[Cell]], indent: int = 2) -> None:
     """Aligned columns. The last wraps on a terminal; in a log each row stays one line, for grep."""
     texts = [[_text(console, *cell) for cell in row] for row in rows]
     if console.is_terminal:
-        _wrapped(console, texts)
+        _wrapped(console, texts, indent)
         return
     widths = [max(text.cell_len for text in column) for column in zip(*texts, strict=True)]
     for row in texts:
         padded = [text.plain + " " * (width - text.cell_len) for text, width in zip(row, widths, strict=True)]
-        console.out("  " + "  ".join(padded).rstrip(), highlight=False)
+        console.out(" " * indent + "  ".join(padded).rstrip(), highlight=False)
 
 
-def _wrapped(console: Console, rows: list[list[Text]]) -> None:
+def _wrapped(console: Console, rows: list[list[Text]], indent: int) -> None:
     table = Table.grid(padding=(0, 2))
-    for _ in range(3):
+    for _ in range(max(map(len, rows), default=0)):
         table.add_column(overflow="fold")  # the default ends in an ellipsis, which old consoles lack
     for row in rows:
         table.add_row(*row)
-    console.print(Padding(table, (0, 0, 0, 2), expand=False))
+    console.print(Padding(table, (0, 0, 0, indent), expand=False))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import datetime
 
 from cleanse.detection.verdicts import Verdict
 
@@ -43,6 +44,11 @@ def figure(value: float, digits: int = 4) -> str:
     decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
     text = f"{value:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def moment(time: datetime) -> str:
+    """To the minute, or the day alone at midnight."""
+    return time.isoformat(" ", "minutes").removesuffix(" 00:00")
 
 
 def score(value: float) -> str:

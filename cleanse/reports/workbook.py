@@ -13,7 +13,7 @@ from cleanse.arrays import Ints
 from cleanse.detection.verdicts import Verdict
 from cleanse.errors import CleanseError
 from cleanse.files import replacing
-from cleanse.reports.book import Book, fill, font
+from cleanse.reports.book import Book, fill, font, wrapped_lines
 from cleanse.reports.exported import columns_of
 from cleanse.reports.flags_table import making_way, verdict_columns, words
 from cleanse.reports.reviewed import UNREVIEWED
@@ -27,7 +27,11 @@ from cleanse.tables.table import Column
 
 MOST_ROWS = 1_048_575  # Excel's limit, less the header
 SUSPECT = {"fill": fill("FFE27A"), "font": font()}
-_NUMBER_FORMATS = {"score": "0.00", "p_value": "[<0.0001]0.0E+00;0.0000"}
+_NUMBER_FORMATS = {
+    "score": "0.00",
+    "p_value": "[<0.0001]0.0E+00;0.0000",
+    "expected_value": "[>=1000]#,##0;[>=1]0.00;0.00000",
+}
 
 
 def write_workbook(run: Run, summary: Summary, stream: BinaryIO) -> None:
@@ -63,8 +67,9 @@ def _rows(summary: Summary) -> tuple[Ints, str]:
     if total <= MOST_ROWS:
         return np.arange(total), ""
     rows = np.sort(summary.worst(MOST_ROWS))
+    some = f"{len(rows):,} of " if len(rows) < len(summary.flagged) else ""
     return rows, (
-        f"{total:,} heats are more than a sheet holds, so the Heats sheet has only {len(rows):,} of the "
+        f"{total:,} heats are more than a sheet holds, so the Heats sheet has only {some}the "
         f"{len(summary.flagged):,} flagged ones. The flags CSV (--format csv) has every heat."
     )
 
@@ -78,9 +83,10 @@ def _fields(book: Book, run: Run) -> tuple[list[Field], int]:
     name = [theirs.pop(roles.index(role)) for role in [role for role in ("id", "time") if role in roles][:1]]
     verdict_styles = np.array([book.style(**VERDICT_LOOKS[each]) for each in Verdict], np.int8)
     wrapped = book.style(alignment=Alignment(wrap_text=True))
+    flagged = run.verdicts.verdict != Verdict.normal
     beside = [
         Field(verdict, "text", verdict_styles[run.verdicts.verdict]),
-        Field(reason, "text", (run.verdicts.verdict != Verdict.normal) * np.int8(wrapped)),
+        Field(reason, "text", flagged * np.int8(wrapped), flagged * wrapped_lines(reason.text)),
         _field(book, review, alignment=Alignment(horizontal="center")),
     ]
     last = [_field(book, c, number_format=_NUMBER_FORMATS.get(c.name, "General")) for c in scores]
@@ -114,7 +120,7 @@ def _has_values(column: Column, role: str) -> bool:
 def _field(book: Book, column: Column, suspect: Ints | None = None, **looks: Any) -> Field:
     kind = column.convention.kind
     if kind == "time":
-        looks["number_format"] = _date_format(column.values)
+        looks |= {"number_format": _date_format(column.values), "alignment": Alignment(horizontal="left")}
     styles = np.full(len(column.cells), book.style(**looks), np.int8)
     if suspect is not None and len(suspect):
         styles[suspect] = book.style(**looks, **SUSPECT)

@@ -46,3 +46,4 @@ def test_bars_are_in_proportion_and_names_stay_text():
     chart = bar_chart("t", ["<b>", "c"], [8, 2])
     assert re.findall(r'<rect width="([\d.]+)%"', chart) == ["100.0", "25.0"]
     assert "&lt;b&gt;" in chart
+    assert '<rect width="20.0%"' in bar_chart("t", ["once"], [1], reach=5)

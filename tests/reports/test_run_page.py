@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from cleanse.detection.judge import judge
-from cleanse.reports import run_page
+from cleanse.detection.verdicts import Verdict
+from cleanse.reports import run_charts, run_page
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,7 @@ def visit(browser, write):
 
 
 def listed(page):
-    return page.locator(".heat .name:visible").all_inner_texts()
+    return page.locator(".heat .name button:visible").all_inner_texts()
 
 
 def test_sort_and_search(visit, run):
@@ -78,6 +79,13 @@ def test_an_open_heat_agrees_with_its_reason_and_shows_similar_heats(visit, run)
     assert page.locator(".detail").count() == 0
 
 
+def test_a_listed_heat_shows_its_date_and_its_suspect_column_in_bold(visit, run):
+    page = visit(run)
+    assert page.locator(".why b").all_inner_texts() == ["炉温", "blister", "blister"]
+    page.fill("#search", "2026-01-06")
+    assert listed(page) == ["01005"]
+
+
 def test_a_mark_on_the_chart_opens_its_heat(visit, run):
     page = visit(run)
     page.click('#scores a[href="#heat-0"] use')
@@ -100,6 +108,12 @@ def test_a_long_run_is_cut_and_thinned_and_says_so(visit, flood):
     assert len(listed(page)) == 10
     page.click("#all")
     assert len(listed(page)) == 500
+
+
+def test_thinning_keeps_each_verdicts_share(flood, monkeypatch):
+    monkeypatch.setattr(run_charts, "MOST_DOTS", 600)
+    drawn = flood.verdicts.verdict[run_charts.Drawn.choose(flood, []).rows]
+    assert np.count_nonzero(drawn == Verdict.invalid) == pytest.approx(70, abs=2)
 
 
 def test_the_list_shrinks_until_the_file_is_small_enough(flood, write, monkeypatch):
@@ -127,6 +141,7 @@ def test_a_phone_never_scrolls_sideways(visit, hostile):
     page = visit(hostile, viewport={"width": 360, "height": 700})
     page.click("#heat-0 .why")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".detail .scroll").evaluate("box => box.scrollWidth == box.clientWidth")
 
 
 def test_a_preview_that_runs_no_script_still_lists_the_heats(visit, run):

@@ -39,6 +39,22 @@ def test_the_effects_of_cleaning_agree_with_pandas(summary, folder):
     assert (most.total.before, most.total.after) == pytest.approx((blister.sum(), kept.sum()))
 
 
+@pytest.mark.parametrize(
+    ("unit", "adds_up"),
+    [("t", True), ("Nm3", True), (None, True), ("°C", False), ("%", False), ("Nm3/min", False)],
+)
+def test_only_amounts_have_a_total(run, unit, adds_up):
+    heats = replace(run.heats, measures=tuple(replace(each, unit=unit) for each in run.heats.measures))
+    most = cleaning_effects(heats, np.arange(20) != 9)[0]
+    assert (np.isfinite(most.mean.change), np.isfinite(most.total.before)) == (True, adds_up)
+
+
+def test_what_is_said_of_several_files_is_said_once(run):
+    notes = ("a.csv: Commas.", "Left: x.", "b.csv: Commas.", "b.csv: Tabs.")
+    heats = replace(run.heats, sources=("a.csv", "b.csv"), notes=notes)
+    assert summarise(replace(run, heats=heats)).notes == ("a.csv, b.csv: Commas.", "Left: x.", "b.csv: Tabs.")
+
+
 def test_keep_chooses_the_clean_rows(run):
     summary = summarise(replace(run, keep=frozenset({Verdict.normal, Verdict.outlier})))
     assert np.flatnonzero(~summary.kept).tolist() == [3, 12]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from rich.console import Console
+from rich.text import Text
 
 from cleanse.reports.run import Notice
 from cleanse.reports.summary import summarise
@@ -22,6 +23,12 @@ def test_findings_come_first_and_a_log_has_one_plain_line_for_each(run):
     assert f"  01009  outlier     {run.verdicts.reason[9]}\n" in text
     assert text.endswith(f"Wrote:\n  x.html\nKept from the run before:\n  {Path('earlier/x.flags.xlsx')}\n")
     assert "\x1b" not in text
+
+
+def test_on_a_terminal_no_line_is_wider_than_it(cleanser, run):
+    for each in (cleanser.history.run, replace(run, notices=(Notice("drift", "Matte has moved. " * 9),))):
+        lines = Text.from_ansi(printed(each, force_terminal=True, width=80, height=25)).split()
+        assert max(line.cell_len for line in lines) <= 80
 
 
 def test_fit_says_what_was_used_and_left_out(cleanser):

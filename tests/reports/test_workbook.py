@@ -52,6 +52,14 @@ def test_suspect_cells_are_highlighted_and_typed_text_stays(run, write):
     assert (sheet["H16"].value, sheet["I17"].value) == ("Scan Timeout", ">4.1")
 
 
+def test_a_row_is_tall_enough_for_its_reason(run, write):
+    reasons = [None] * 20
+    reasons[3], reasons[5], reasons[9] = "x" * 150, "炉" * 40, "x" * 9000
+    verdicts = replace(run.verdicts, reason=pa.array(reasons))
+    rows = opened(write(replace(run, verdicts=verdicts), "xlsx"))["Heats"].row_dimensions
+    assert [rows[number].height for number in (2, 5, 7, 11)] == [None, 45, 30, 405]
+
+
 def test_a_reader_that_trusts_the_stored_size_gets_every_row(run, write, monkeypatch):
     monkeypatch.setattr(strings, "BATCH_CELLS", 50)
     book = openpyxl.load_workbook(write(run, "xlsx")["flags.xlsx"], read_only=True)
@@ -115,7 +123,9 @@ def test_past_the_row_limit_it_holds_the_flagged_heats_and_says_so(run, write, m
     monkeypatch.setattr(workbook, "MOST_ROWS", 10)
     book = opened(write(run, "xlsx"))
     assert [cell.value for cell in book["Heats"]["A"]] == ["heat", "01003", "01005", "01009", "01012"]
-    assert "20 heats are more than a sheet holds" in texts(book.active)
+    assert "more than a sheet holds, so the Heats sheet has only the 4 flagged" in texts(book.active)
+    monkeypatch.setattr(workbook, "MOST_ROWS", 3)
+    assert "has only 3 of the 4 flagged" in texts(opened(write(run, "xlsx")).active)
 
 
 def test_any_table_is_written_with_its_types(tmp_path):

@@ -20,7 +20,7 @@ function refresh() {
   const words = byId("search").value.toLowerCase().split(/\s+/);
   let found = 0;
   for (const heat of table.tBodies) {
-    const text = [...heat.rows[0].cells].slice(1, 4).map((cell) => cell.textContent).join(" ").toLowerCase();
+    const text = [...heat.rows[0].cells].slice(1, 4).flatMap((cell) => [...cell.children]).map((part) => part.textContent).join(" ").toLowerCase();
     heat.hidden = !words.every((word) => text.includes(word));
     found += !heat.hidden;
     heat.classList.toggle("later", !showAll && found > FIRST_HEATS);
@@ -35,7 +35,7 @@ function sortBy(header) {
   const rising = current ? current === "descending" : !header.matches(".score");
   const key = (heat) => {
     const cell = heat.rows[0].cells[header.cellIndex];
-    return "sort" in cell.dataset ? Number(cell.dataset.sort) : cell.textContent;
+    return "sort" in cell.dataset ? Number(cell.dataset.sort) : cell.firstChild.textContent;
   };
   const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b) * (rising ? 1 : -1);
   const blankLast = (a, b) => Number.isNaN(a) - Number.isNaN(b);
