@@ -5,8 +5,7 @@ from typing import Any
 
 from rich.console import Console
 
-from cleanse.reports.terminal import print_grid
-from cleanse.reports.terminal import print_line
+from cleanse.reports.terminal import print_grid, print_line
 from cleanse.reports.wording import listed
 from cleanse.studies.trial import Exam, Faults, Trial
 
