@@ -1,5 +1,6 @@
 """The one error that users are meant to see."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ class CleanseError(Exception):
 
 @contextmanager
 def explained(path: Path | None = None) -> Iterator[None]:
-    """Turn what the system can raise anywhere into a `CleanseError`. `path` is the file being worked on."""
+    """Turn whatever goes wrong into a `CleanseError`. `path` is the file being worked on."""
     try:
         yield
     except OSError as error:
@@ -21,3 +22,12 @@ def explained(path: Path | None = None) -> Iterator[None]:
         ) from error
     except MemoryError:
         raise CleanseError(f"There is too little memory for {path or 'this job'}. Split the input.") from None
+    except CleanseError:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise CleanseError(
+            f"A fault in cleanse stopped {path or 'this job'} ({cause}, at {Path(frame.filename).name}:"
+            f"{frame.lineno}). Please report it, with the input if you can."
+        ) from error

@@ -21,6 +21,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(path)
+        _sync(path.parent)
     except OSError as error:
         raise CleanseError(
             f"Can't write {path}: {error.strerror or error}. Close it if it is open in another program, "
@@ -29,3 +30,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _sync(folder: Path) -> None:
+    """A new name outlasts a power cut only once its folder is on disk. Windows can't open a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -16,7 +16,7 @@ _TALLY = {
     "learned": "learned as normal",
     "reviewed_bad": "reviewed bad, kept as known faults",
     "held_back": "not learned: flagged and not reviewed, or off spec",
-    "known": "in the model already",
+    "known": "in the model already, or older than its window",
     "corrected": "of these replaced an earlier version",
 }
 

@@ -1,6 +1,5 @@
 """`export`: one clean table of the ledger's heats."""
 
-import json
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -15,6 +14,7 @@ from cleanse.jobs.places import refuse_to_overwrite
 from cleanse.reports.csv_files import write_table_csv
 from cleanse.storage.database import ledger_path
 from cleanse.storage.entries import Entries, stacked
+from cleanse.storage.headings import Heading, headings_of, lined_up
 from cleanse.storage.ledger import open_ledger
 
 
@@ -69,8 +69,11 @@ def _write(table: pa.Table, path: Path) -> None:
 
 
 def _under_headers(entries: Entries) -> pa.Table:
-    """Batches may spell a column differently. It takes its earliest header, which is the history's."""
-    parts, headers = entries.cells(), {}
-    for cells in reversed(parts):
-        headers.update(json.loads(cells.schema.metadata[b"headers"]))
-    return stacked([cells.rename_columns([headers[name] for name in cells.column_names]) for cells in parts])
+    """Each column takes its earliest header, which is the history's, and that header's unit."""
+    headings: dict[Heading, None] = {}
+    parts = []
+    for cells in entries.cells():
+        cells = lined_up(cells, list(headings))
+        headings.update(dict.fromkeys(own := headings_of(cells)))
+        parts.append(cells.rename_columns([heading.header for heading in own]))
+    return stacked(parts)

@@ -1,8 +1,5 @@
 """What a run has to say beyond its heats: drift, and verdicts that changed."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,11 +8,13 @@ import numpy as np
 from cleanse.arrays import Floats, Ints
 from cleanse.detection.drift import Drift, find_drift
 from cleanse.detection.verdicts import Verdict
+from cleanse.jobs.commands import command_line
 from cleanse.reports.run import Notice, Run
+from cleanse.storage.headings import judged_cells
 from cleanse.storage.ledger import Ledger
 from cleanse.tables.arrow import take
 
-DEFAULT_MODEL = Path("cleanse.model")
+_DEFAULT_MODEL = Path("cleanse.model")
 _LATEST_HEATS = 20_000
 _EARLIER_HEATS = 500
 _NAMED = 5
@@ -40,9 +39,9 @@ def batch_drift(run: Run, paths: Sequence[Path]) -> tuple[Notice, ...]:
 
 def running_drift(run: Run, ledger: Ledger) -> tuple[Notice, ...]:
     """Drift across the ledger's latest heats, which include this run's. Each drift is announced once."""
-    recent = ledger.latest(min(len(run.heats) + _EARLIER_HEATS, _LATEST_HEATS))
+    recent = ledger.recent(min(len(run.heats) + _EARLIER_HEATS, _LATEST_HEATS))
     order = np.argsort(recent.heat)
-    values = recent.values([measure.name for measure in run.heats.measures])[order]
+    values = recent.values(judged_cells(run.heats), [measure.name for measure in run.heats.measures])[order]
     drift = _drift(run, values, recent.verdict[order], [recent.suspects[row] for row in order])
     announced = ledger.mark("drift")
     leading = run.heats.measures[drift.columns[0]].name if drift else ""
@@ -93,11 +92,6 @@ def _listed(items: Sequence[str], most: int, separator: str) -> str:
 def _accept(run: Run, paths: Sequence[Path]) -> str:
     if not paths:
         return "cleanser.update(batch, accept_change=True)"
-    model = [] if run.model_path in (None, DEFAULT_MODEL) else ["--model", _argument(run.model_path)]
-    words = ["cleanse", "update", *map(_argument, paths), "--accept-change", *model]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-
-
-def _argument(path: Path | None) -> str:
-    text = str(path)
-    return f".{os.sep}{text}" if text.startswith("-") else text
+    path = run.model_path or _DEFAULT_MODEL
+    model: list[str | Path] = [] if path == _DEFAULT_MODEL else ["--model", path]
+    return command_line("update", *paths, "--accept-change", *model)

@@ -10,6 +10,7 @@ from cleanse.errors import CleanseError
 from cleanse.files import replacing
 from cleanse.profiles.profile import Profile
 from cleanse.reports.outputs import WORKBOOK, output_paths, write_outputs
+from cleanse.reports.reviewed import may_hold_reviews
 from cleanse.reports.run import Run
 from cleanse.reports.summary import Summary, summarise
 from cleanse.tables.read import is_table_file
@@ -24,10 +25,9 @@ def files_in(inputs: Sequence[Path], workbooks: bool = False) -> list[Path]:
 
     A folder's own reports are passed over, but for the flags `workbooks` if those are wanted.
     """
-    ours = _OUR_TABLES if workbooks else (*_OUR_TABLES, WORKBOOK)
     files: dict[Path, Path] = {}
     for given in inputs:
-        for path in _tables(given, ours) if given.is_dir() else [given]:
+        for path in _tables(given, workbooks) if given.is_dir() else [given]:
             files.setdefault(path.resolve(), path)
     return list(files.values())
 
@@ -38,9 +38,12 @@ def require_files(inputs: Sequence[Path], workbooks: bool = False) -> list[Path]
     raise CleanseError(f"There is no CSV file or workbook in {', '.join(map(str, inputs))}. Check the path.")
 
 
-def _tables(folder: Path, ours: tuple[str, ...]) -> list[Path]:
+def _tables(folder: Path, workbooks: bool) -> list[Path]:
+    ours = _OUR_TABLES if workbooks else (*_OUR_TABLES, WORKBOOK)
     found = [p for p in folder.iterdir() if is_table_file(p) and p.is_file() and not p.name.endswith(ours)]
-    return sorted(found, key=lambda path: (int(path.stat().st_mtime), path.name))
+    if workbooks:  # a scheduled run may have moved a workbook since it was reviewed
+        found += filter(may_hold_reviews, filter(is_table_file, folder.glob(f"earlier/*{WORKBOOK}")))
+    return sorted(found, key=lambda path: (int(path.stat().st_mtime), path.parent == folder, path.name))
 
 
 @dataclass(frozen=True)

@@ -18,18 +18,26 @@ _TYPO_RATE = 0.001
 
 
 def find_typos(model: Model, heats: Heats, flagged: Mask) -> Mask:
-    """The `flagged` heats that are odd even among the other heats on their side of the change."""
-    order, history = heats.order, model.memory.values[model.memory.normal]
-    drift = find_drift(history, heats.values[order], np.where(flagged[order], 0, -1))
+    """The `flagged` heats that came before any change, or are odd even among the changed heats."""
+    history = model.memory.values[model.memory.normal]
     usable = ~remarked(heats.invalid, len(heats)) & ~np.isnan(heats.values).all(1) & (heats.reviews >= 0)
-    kinds, typos = kind_codes(heats, with_kinds_of(heats, {})), np.zeros(len(heats), bool)
-    for side in np.split(order, [drift.first] if drift else []):
+    kinds, typos = kind_codes(heats, with_kinds_of(heats, {})), np.ones(len(heats), bool)
+    for side in _changed_runs(history, heats, flagged) or [heats.order]:
         if usable[side].sum() >= LEAST_HEATS:
             typos[side] = _odd_among(heats.values[side], kinds[side], usable[side], model)
-        elif len(side):
+        else:
             moved, on_spec = _recentred(heats.values[side], history), np.zeros(len(side), bool)
             typos[side] = model.detector.assess(moved, model.codes(heats)[side], on_spec, _TYPO_RATE).flagged
     return typos & flagged
+
+
+def _changed_runs(history: Floats, heats: Heats, flagged: Mask) -> list[Ints]:
+    """The rows of each change, the latest first."""
+    runs, rows = [], heats.order
+    while drift := find_drift(history, heats.values[rows], np.where(flagged[rows], 0, -1)):
+        runs.append(rows[drift.first :])
+        rows = rows[: drift.first]
+    return runs
 
 
 def _odd_among(values: Floats, kinds: Ints, usable: Mask, model: Model) -> Mask:

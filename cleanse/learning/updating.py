@@ -11,6 +11,7 @@ from cleanse.detection.model import Memory, Model, with_kinds_of
 from cleanse.detection.verdicts import Verdict, Verdicts
 from cleanse.errors import CleanseError
 from cleanse.learning.accepting import find_typos
+from cleanse.learning.campaigns import with_ages
 from cleanse.learning.detector import learn_detector
 from cleanse.learning.learn import LEAST_HEATS, fingerprint, require_enough
 from cleanse.learning.matching import Matches, Records, match
@@ -27,7 +28,7 @@ class Tally:
     learned: int = 0
     reviewed_bad: int = 0
     held_back: int = 0  # not normal, and not reviewed
-    known: int = 0  # in the model already
+    known: int = 0  # in the model already, or older than its window
     corrected: int = 0  # of the first three, those that replaced an earlier version
 
 
@@ -40,6 +41,10 @@ class Update:
         self._memory, self._kinds = model.memory, model.kinds
         self._sources: tuple[str, ...] = ()
         self._rule_columns: Mask | None = None
+
+    @property
+    def window(self) -> int:
+        return self._profile.settings.window
 
     def add(self, heats: Heats, earlier: Ints | None = None) -> Verdicts:
         """Return the heats' verdicts. `earlier` holds those that a report gave the same values, or -1."""
@@ -62,7 +67,7 @@ class Update:
         """The next model; or the same one, if there was nothing to learn."""
         if self._rule_columns is None:
             return self.model
-        memory = forget(self._memory, self._profile.settings.window)
+        memory = forget(with_ages(self._memory, self._profile), self.window)
         history = history_from(memory, self._rule_columns)
         mark = fingerprint(history, self._profile)
         if mark == fingerprint(history_from(self.model.memory, self._rule_columns), self.model.profile):

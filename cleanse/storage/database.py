@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,10 +12,10 @@ from cleanse.storage.model_file import NewerFormatError
 
 FORMAT = 1
 _SCHEMA = f"""
-BEGIN IMMEDIATE;
--- The new and changed heats of one input, as an Arrow stream: far quicker than a row of JSON each.
+-- The new and changed heats of one input, as typed and as judged. Arrow streams: far quicker than JSON rows.
 CREATE TABLE IF NOT EXISTS batches (
-    id INTEGER PRIMARY KEY, paths TEXT NOT NULL, seen INTEGER NOT NULL, cells BLOB NOT NULL
+    id INTEGER PRIMARY KEY, paths TEXT NOT NULL, seen INTEGER NOT NULL, typed BLOB NOT NULL,
+    judged BLOB NOT NULL
 );
 CREATE TABLE IF NOT EXISTS heats (
     id INTEGER PRIMARY KEY, key TEXT NOT NULL, label TEXT NOT NULL, verdict TEXT NOT NULL, suspect TEXT,
@@ -30,7 +30,6 @@ CREATE TABLE IF NOT EXISTS versions (
 -- Small facts between runs: the digest of each file that was flagged, and the drift that was announced.
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 PRAGMA user_version = {FORMAT};
-COMMIT;
 """
 
 
@@ -46,20 +45,22 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
             (found,) = connection.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
                 raise NewerFormatError(path, found, FORMAT)
-            if not found:
-                connection.executescript(_SCHEMA)
-            connection.execute("BEGIN")
+            connection.executescript("BEGIN;" if found else f"BEGIN; {_SCHEMA}")
             yield connection
             connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
         raise CleanseError(
-            f"Can't use the ledger {path}: {error}. Check that it is writable and the disk has room, "
-            "and run again."
+            f"Can't use the ledger {path}: {error}. Check that it is writable, that no other program has "
+            "it open and that the disk has room, and run again."
         ) from error
     except sqlite3.DatabaseError as error:
         raise CleanseError(
             f"The ledger {path} is damaged: {error}. Restore it from a backup, or move it away to start anew."
         ) from error
+    finally:
+        with suppress(OSError):
+            if not path.stat().st_size:  # a first run that failed
+                path.unlink()
 
 
 def to_blob(cells: pa.Table) -> pa.Buffer:

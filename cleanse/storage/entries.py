@@ -6,6 +6,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,10 @@ import pyarrow.compute as pc
 from cleanse.arrays import Floats, Ints, Mask, Times
 from cleanse.detection.verdicts import Verdict
 from cleanse.storage.database import from_blob
+from cleanse.storage.headings import headings_of, lined_up
 from cleanse.tables.arrow import from_numpy, to_numpy
+
+Form = Literal["typed", "judged"]
 
 _SELECT = """
 SELECT heat, key, label, verdict, suspect, review, reported, time, invalid, batch, row,
@@ -56,15 +60,14 @@ class Entries:
             for batch, rows in zip(self.batches.values(), parts, strict=True)
         ]
 
-    def values(self, names: Sequence[str]) -> Floats:
-        return as_numbers(
-            stacked([cells.select(set(names) & set(cells.column_names)) for cells in self.cells()]),
-            names,
-            len(self.heat),
-        )
+    def values(self, like: pa.Table, names: Sequence[str]) -> Floats:
+        """The named columns of `like`, in its units."""
+        wanted = headings_of(like)
+        parts = [as_numbers(lined_up(cells, wanted), names) for cells in self.cells()]
+        return np.concatenate([np.empty((0, len(names))), *parts])
 
 
-def select(connection: sqlite3.Connection, where: str, *parameters: object) -> Entries:
+def select(connection: sqlite3.Connection, form: Form, where: str, *parameters: object) -> Entries:
     """`where` is this package's own SQL; anything from a user goes in `parameters`."""
     rows = connection.execute(f"{_SELECT} WHERE {where} ORDER BY batch, row", parameters).fetchall()
     heat, keys, labels, verdict, suspects, review, reported, time, invalid, batch, row, latest = (
@@ -83,7 +86,7 @@ def select(connection: sqlite3.Connection, where: str, *parameters: object) -> E
         batch=np.array(batch, int),
         row=np.array(row, int),
         latest=np.array(latest, bool),
-        batches={number: _batch(connection, number) for number in dict.fromkeys(batch)},
+        batches={number: _batch(connection, form, number) for number in dict.fromkeys(batch)},
     )
 
 
@@ -99,11 +102,12 @@ def stacked(tables: Sequence[pa.Table]) -> pa.Table:
     return pa.concat_tables([_conformed(table, schema) for table in tables] or [schema.empty_table()])
 
 
-def as_numbers(cells: pa.Table, names: Sequence[str], count: int) -> Floats:
+def as_numbers(cells: pa.Table, names: Sequence[str]) -> Floats:
     """The named columns as a matrix to compare heats by. Text counts as its checksum; NaN where absent."""
-    values = np.full((count, len(names)), np.nan)
+    values = np.full((len(cells), len(names)), np.nan)
+    present = set(cells.column_names)
     for place, name in enumerate(names):
-        if name in cells.column_names:
+        if name in present:
             values[:, place] = _numbers(cells[name])
     return values
 
@@ -129,8 +133,8 @@ def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
     return pa.Table.from_arrays(columns, schema=schema)
 
 
-def _batch(connection: sqlite3.Connection, number: int) -> Batch:
+def _batch(connection: sqlite3.Connection, form: Form, number: int) -> Batch:
     paths, seen, cells = connection.execute(
-        "SELECT paths, seen, cells FROM batches WHERE id = ?", [number]
+        f"SELECT paths, seen, {form} FROM batches WHERE id = ?", [number]
     ).fetchone()
     return Batch(tuple(json.loads(paths)), np.datetime64(seen, "s"), from_blob(cells))

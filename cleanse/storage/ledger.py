@@ -18,6 +18,7 @@ from cleanse.learning.matching import Records, keys_of, match, times_of
 from cleanse.profiles.heats import Heats
 from cleanse.storage.database import ledger_path, to_blob, transaction
 from cleanse.storage.entries import Entries, as_numbers, select
+from cleanse.storage.headings import judged_cells, typed_cells
 from cleanse.tables.arrow import from_numpy, take
 
 _ROWS_PER_BLOB = 50_000  # SQLite holds at most 1 GB in one
@@ -54,13 +55,17 @@ class Ledger:
     connection: sqlite3.Connection
 
     def recall(self, heats: Heats, paths: Sequence[Path]) -> Recall:
-        keys, cells, sources = keys_of(heats), heats.record(), tuple(str(path.resolve()) for path in paths)
-        known = select(self.connection, "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+        keys, cells, sources = (
+            keys_of(heats),
+            typed_cells(heats),
+            tuple(str(path.resolve()) for path in paths),
+        )
+        known = select(self.connection, "typed", "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
         # A remark or an export date that differs makes no heat new.
         judged = {use.header for use in heats.uses if use.role in ("measurement", "context")}
         names = [name for name, header in heats.headers.items() if header in judged]
-        new = np.column_stack([as_numbers(cells, names, len(heats)), remarked(heats.invalid, len(heats))])
-        old = np.column_stack([known.values(names), known.invalid])
+        new = np.column_stack([as_numbers(cells, names), remarked(heats.invalid, len(heats))])
+        old = np.column_stack([known.values(cells, names), known.invalid])
         matches = match(
             Records(keys, times_of(heats), new), Records(known.keys, known.times, old), known.heat
         )
@@ -95,8 +100,7 @@ class Ledger:
         places = np.argsort(np.argsort(heats.order)[rows])
         places = places[~(heats.repeats | recall.outdated)[rows[places]]]
         rows, number = rows[places], recall.heat[rows[places]]
-        (last,) = self.connection.execute("SELECT coalesce(max(id), 0) FROM heats").fetchone()
-        number[number < 0] = last + 1 + np.arange((number < 0).sum())
+        number[number < 0] = self.count() + 1 + np.arange((number < 0).sum())
         entries = zip(
             number.tolist(),
             [recall.keys[row] for row in rows],
@@ -113,27 +117,33 @@ class Ledger:
             part = changed[start : start + _ROWS_PER_BLOB]
             self._add_batch(recall, rows[part], number[part])
 
-    def latest(self, count: int | None = None) -> Entries:
-        """The latest values of every heat, or of the `count` heats entered last."""
-        if count is None:
-            return select(self.connection, "latest")
-        return select(self.connection, "latest AND heats.id > (SELECT max(id) FROM heats) - ?", count)
+    def count(self) -> int:
+        """Heats are numbered from 1, in the order that they were entered."""
+        return int(self.connection.execute("SELECT coalesce(max(id), 0) FROM heats").fetchone()[0])
+
+    def latest(self) -> Entries:
+        """The latest values of every heat, as typed."""
+        return select(self.connection, "typed", "latest")
+
+    def recent(self, count: int) -> Entries:
+        """The latest values of the `count` heats entered last, as judged."""
+        return select(self.connection, "judged", "latest AND heats.id > ?", self.count() - count)
 
     def mark(self, name: str) -> str | None:
-        found = self.connection.execute("SELECT value FROM marks WHERE name = ?", [name]).fetchone()
+        found = self.connection.execute(
+            "SELECT value FROM marks WHERE name = ?", [_storable(name)]
+        ).fetchone()
         return found and found[0]
 
     def set_mark(self, name: str, value: str) -> None:
-        self.connection.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", [name, value])
+        self.connection.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", [_storable(name), value])
 
     def _add_batch(self, recall: Recall, rows: Ints, numbers: Ints) -> None:
         heats = recall.heats
-        cells = recall.cells.take(from_numpy(rows)).replace_schema_metadata(
-            {"headers": json.dumps(heats.headers)}
-        )
+        blobs = [to_blob(cells.take(from_numpy(rows))) for cells in (recall.cells, judged_cells(heats))]
         seen = int(np.datetime64(datetime.now(), "s").astype(int))
-        added = "INSERT INTO batches (paths, seen, cells) VALUES (?, ?, ?)"
-        batch = self.connection.execute(added, [json.dumps(recall.paths), seen, to_blob(cells)]).lastrowid
+        added = "INSERT INTO batches (paths, seen, typed, judged) VALUES (?, ?, ?, ?)"
+        batch = self.connection.execute(added, [json.dumps(recall.paths), seen, *blobs]).lastrowid
         versions = zip(
             numbers.tolist(),
             [batch] * len(rows),
@@ -149,3 +159,8 @@ def _last_from(known: Entries, paths: tuple[str, ...]) -> Mask:
     """The entries whose heat has its latest values from these files."""
     batches = [number for number, batch in known.batches.items() if batch.paths == paths]
     return np.isin(known.heat, known.heat[known.latest & np.isin(known.batch, batches)])
+
+
+def _storable(text: str) -> str:
+    """sqlite3 takes only valid Unicode, which a file's name need not be."""
+    return text.encode(errors="backslashreplace").decode()

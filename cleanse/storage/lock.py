@@ -1,7 +1,7 @@
 """One run at a time may change a model or its ledger."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cleanse.errors import CleanseError
@@ -32,3 +32,6 @@ def locked(model_path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+        if not model_path.exists():  # a wrong path, or a first fit that failed: nothing is left to guard
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()

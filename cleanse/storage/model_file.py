@@ -4,6 +4,7 @@ import io
 import json
 import math
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ class NewerFormatError(CleanseError):
 
 def save_model(model: Model, path: Path) -> None:
     arrays: list[np.ndarray] = []
-    manifest = json.dumps({"format": FORMAT, "model": pack(model, arrays)}, ensure_ascii=False).encode()
+    manifest = json.dumps({"format": FORMAT, "model": pack(model, arrays)}).encode()
     with replacing(path) as stream:
         # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
         with zipfile.ZipFile(stream, "w") as archive:
@@ -39,6 +40,7 @@ def save_model(model: Model, path: Path) -> None:
             for place, array in enumerate(arrays):
                 with archive.open(zipfile.ZipInfo(f"{place}.npy"), "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
+            archive.comment = _seal(archive)
         if _too_large(archive):
             raise CleanseError(f"The model for {path} is too large to open again. Use a smaller --window.")
 
@@ -70,11 +72,22 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
             f"{path} unpacks to more than a model may ({MAX_UNPACKED_BYTES >> 20:,} MiB of arrays, "
             f"{MAX_MANIFEST_BYTES >> 20} MiB of text). Run `cleanse fit` to make a new one."
         )
+    # We compress nothing, and a compressed member can unpack to far more than it declares.
+    if any(member.compress_type != zipfile.ZIP_STORED for member in archive.filelist):
+        raise ValueError("a member is compressed")
     manifest = json.loads(archive.read(_MANIFEST))
     if manifest["format"] > FORMAT:
         raise NewerFormatError(path, manifest["format"], FORMAT)
+    if archive.comment != _seal(archive):
+        raise ValueError("a member has been changed")
     members = {member.filename: _array(archive.read(member)) for member in archive.filelist[1:]}
     return unpack(Model, manifest["model"], lambda place: members[f"{place}.npy"])
+
+
+def _seal(archive: zipfile.ZipFile) -> bytes:
+    """Each member has a checksum of its own. This one also notices a member that was edited or swapped."""
+    members = [(member.filename, member.file_size, member.CRC) for member in archive.filelist]
+    return b"%08x" % zlib.crc32(json.dumps(members).encode())
 
 
 def _too_large(archive: zipfile.ZipFile) -> bool:

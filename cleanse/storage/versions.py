@@ -44,8 +44,15 @@ def restore_model(path: Path) -> Model:
         earlier.pop().unlink()
     if not earlier:
         raise CleanseError(f"There is no model before {path} to go back to. Run `cleanse fit` for a new one.")
+    try:
+        model = load_model(earlier[-1])
+    except CleanseError as error:
+        raise CleanseError(
+            f"The model before {path} can't be opened, so nothing was changed. Delete {earlier[-1]} to go "
+            "back past it."
+        ) from error
     earlier[-1].replace(path)
-    return load_model(path)
+    return model
 
 
 def _folder(path: Path) -> Path:

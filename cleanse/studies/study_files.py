@@ -1,8 +1,5 @@
 """A study's files: the history that it reads, and the page and profile that it writes."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +8,7 @@ from typing import Any
 from cleanse.errors import CleanseError
 from cleanse.files import replacing
 from cleanse.jobs.cleanser import read_plant
+from cleanse.jobs.commands import command_line
 from cleanse.jobs.places import refuse_to_overwrite, require_files
 from cleanse.profiles.profile import Profile
 from cleanse.profiles.reading import ReadOptions
@@ -51,8 +49,7 @@ class StudyFiles:
         return path
 
     def fit_command(self, profile: Path) -> str:
-        words = ["cleanse", "fit", *map(str, self.inputs), "--plant", str(profile)]
-        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+        return command_line("fit", *self.inputs, "--plant", profile)
 
 
 def write_text(text: str, path: Path) -> None:

@@ -1,11 +1,13 @@
 import os
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from cleanse.profiles.reading import read_batch
 from tests.plant import document, heats, read, run, save, typical, with_cell
 
 NEW_ONLY = ("flag", "inbox", "--new-only", "--format", "csv")
@@ -153,3 +155,66 @@ def test_a_newer_or_damaged_ledger_is_refused():
     assert "newer cleanse" in run("export", "clean.csv", code=1).stderr
     Path("cleanse.model.ledger").write_bytes(b"junk" * 500)
     assert "damaged" in run("export", "clean.csv", code=1).stderr
+
+
+def in_kilograms(frame):
+    return frame.assign(**{"feed (t)": (frame["feed (t)"] * 1000).round()}).rename(
+        columns={"feed (t)": "feed (kg)"}
+    )
+
+
+def test_export_gives_a_batch_in_another_unit_the_unit_of_its_header():
+    batch = typical(3)
+    new_heats(in_kilograms(batch))
+    assert exported()["feed (t)"][-3:].tolist() == batch["feed (t)"].tolist()
+    assert new_heats(batch, "tonnes") == []
+
+
+def test_export_keeps_the_historys_unit_where_the_profile_has_another():
+    Path("plant.toml").write_text('[columns.feed]\nunit = "t"\n')
+    history, batch = in_kilograms(heats(60)), typical(3, 61)
+    run("fit", save(history, "kg.csv"), "--plant", "plant.toml", "--model", "m", "--format", "csv")
+    run("flag", save(batch, "t.csv"), "--new-only", "--model", "m", "--format", "csv")
+    found = exported("--model", "m", "--keep", "normal,any")["feed (kg)"]
+    assert found.tolist() == [*history["feed (kg)"], *in_kilograms(batch)["feed (kg)"]]
+
+
+def test_a_fit_in_another_unit_keeps_the_heats_and_their_reviews():
+    log = pd.concat([heats(300), with_cell(typical(3), "0302", "flux", 24)])
+    run("update", save(log[300:].assign(review=["bad", "ok", ""]), "reviewed.csv"))
+    log = pd.concat([log, typical(2, 304)])
+    run("fit", save(in_kilograms(log), "kg.csv"), "--format", "csv")
+    table = exported()
+    assert "feed (kg)" not in table
+    assert table["feed (t)"]["0302":].tolist() == log["feed (t)"][301:].tolist()
+    assert "0301" not in table.index
+
+
+def test_a_fault_of_ours_is_one_line_and_fails_only_its_file(monkeypatch):
+    def faulty(paths, *rest):
+        return {}["two\nlines"] if paths[0].name == "a.csv" else read_batch(paths, *rest)
+
+    monkeypatch.setattr("cleanse.jobs.flag.read_batch", faulty)
+    for name in "ab":
+        save(typical(3), f"inbox/{name}.csv")
+    found = document(*NEW_ONLY, code=1)
+    assert [report["heats"] for report in found["runs"]] == [3]
+    assert "a.csv (KeyError" in found["errors"][0]
+    monkeypatch.setattr("cleanse.jobs.export._within", None)
+    assert len(run("export", "clean.csv", code=1).stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    "words", [("fit", "few.csv"), ("flag", "few.csv", "--new-only"), ("update", "--undo")]
+)
+def test_a_first_run_that_fails_leaves_nothing_behind(words):
+    save(heats(5), "few.csv")
+    run(*words, "--model", "inbox/m", code=1)
+    assert not list(Path("inbox").iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_file_name_need_not_be_unicode():
+    name = os.fsdecode("炉次".encode("gbk"))
+    assert new_heats(typical(3), name) == ["0301", "0302", "0303"]
+    assert document("update", "inbox")["changed"]

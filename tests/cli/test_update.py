@@ -122,3 +122,80 @@ def test_undo_replaces_a_damaged_model():
     run("update", save(heats(10, 301), "batch.csv"))
     Path("cleanse.model").write_bytes(b"junk")
     assert document("update", "--undo")["model"]["version"] == 1
+
+
+def test_undo_keeps_the_model_when_the_one_before_is_damaged():
+    run("update", save(heats(10, 301), "batch.csv"))
+    Path("cleanse.model.earlier/000001.model").write_bytes(b"junk")
+    assert "nothing was changed" in run("update", "--undo", code=1).stderr
+    assert cleanse.load().model.version == 2
+
+
+def test_a_review_is_found_after_a_scheduled_run_has_moved_its_workbook():
+    reviewed(two_outliers(), {"0302": "ok"})
+    run("flag", save(typical(3, 309), "batch.csv"), "--new-only")
+    run("update", "reports")
+    assert "0302" in learned()
+
+
+def test_a_cell_corrected_in_the_workbook_is_judged_afresh():
+    book = openpyxl.load_workbook(reviewed(two_outliers(), {}))
+    (typo,) = (cell for row in book["Heats"].iter_rows() for cell in row if cell.value == 5)
+    typo.value = typical(8)["air"][2]
+    book.save(WORKBOOK)
+    run("update", WORKBOOK)
+    run("export", "clean.csv")
+    assert "0303" in learned()
+    assert read("clean.csv")["air"]["0303"] == typo.value
+    assert list(read("clean.csv").columns) == list(heats(1).columns[1:])
+
+
+def test_an_update_leaves_reported_verdicts_in_the_export():
+    batch = with_cell(typical(3), "0302", "flux", 21)
+    run(
+        "flag",
+        save(batch, "batch.csv"),
+        "--new-only",
+        "--false-alarm-rate",
+        "1e-12",
+        "--fail-on",
+        "any",
+        *CSV,
+    )
+    assert document("update", "batch.csv")["heats"]["held_back"] == 1
+    run("export", "clean.csv")
+    assert "0302" in read("clean.csv").index
+
+
+def test_accepting_a_change_leaves_earlier_outliers_flagged():
+    log = pd.concat([heats(200, 301, spread=1.3), heats(30, 501).assign(flux=25)])
+    flags = cleanse.load().flag(log[:200]).flags
+    earlier = set(flags["heat"][flags["verdict"] == "outlier"])
+    run("update", save(log, "log.csv"), "--accept-change")
+    assert earlier
+    assert not earlier & set(learned())
+    assert len(set(log["heat"][200:]) & set(learned())) > 25
+
+
+@pytest.mark.parametrize("named", [True, False], ids=["campaign column", "restarting ids"])
+def test_the_window_keeps_a_campaign_start_that_came_batch_by_batch(named):
+    log = heats(160)
+    if named:
+        log["campaign"] = ["C1"] * 30 + ["C2"] * 30 + ["C3"] * 100
+    else:
+        log["heat"] = [f"{number:04}" for length in (30, 30, 100) for number in range(1, length + 1)]
+    cleanser = cleanse.fit(log[:60], window=50)
+    for start, end in ((60, 63), (63, 70), (70, 160)):
+        cleanser = cleanser.update(log[start:end])
+    assert list(cleanser.model.memory.times) == [*log["time"][60:80], *log["time"][110:]]
+
+
+def test_a_folder_of_undated_files_longer_than_the_window_is_learned_once():
+    log = heats(120).drop(columns="time")
+    Path("inbox").mkdir()
+    run("fit", save(log[:40], "inbox/a.csv"), "--window", 40, "--model", "m", *CSV)
+    for name, start in (("b", 40), ("c", 80)):
+        save(log[start : start + 40], f"inbox/{name}.csv")
+        run("update", "inbox", "--model", "m")
+    assert not document("update", "inbox", "--model", "m")["changed"]
+    assert cleanse.load("m").model.memory.labels == tuple(log["heat"][80:])

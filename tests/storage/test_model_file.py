@@ -11,13 +11,14 @@ from cleanse.storage.model_file import load_model, save_model
 from tests import plant
 
 
-def rewritten(path, change):
+def rewritten(path, change, resealed=True, compression=zipfile.ZIP_STORED):
     with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
+        members, seal = {name: archive.read(name) for name in archive.namelist()}, archive.comment
     change(members)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(path, "w", compression) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+        archive.comment = model_file._seal(archive) if resealed else seal
     return path
 
 
@@ -80,3 +81,25 @@ def test_a_manifest_with_a_wrong_member_is_refused(fitted, junk):
 
     with pytest.raises(cleanse.CleanseError, match="damaged"):
         load_model(rewritten(fitted / "cleanse.model", spoil))
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda array: array * np.nan, lambda array: array[:1], lambda array: array.astype(int), np.zeros_like],
+    ids=["nan", "shape", "dtype", "zeros"],
+)
+def test_an_array_that_was_edited_is_refused(fitted, spoil):
+    def edit(members):
+        edited = io.BytesIO()
+        np.save(edited, spoil(np.load(io.BytesIO(members["1.npy"]))))
+        members["1.npy"] = edited.getvalue()
+
+    load_model(rewritten(fitted / "cleanse.model", lambda members: None, resealed=False))
+    with pytest.raises(cleanse.CleanseError, match="damaged"):
+        load_model(rewritten(fitted / "cleanse.model", edit, resealed=False))
+
+
+def test_a_compressed_member_is_never_unpacked(fitted):
+    path = rewritten(fitted / "cleanse.model", lambda members: None, compression=zipfile.ZIP_BZIP2)
+    with pytest.raises(cleanse.CleanseError, match="damaged"):
+        load_model(path)
