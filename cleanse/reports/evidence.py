@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cleanse.arrays import Floats, Ints, Mask
+from cleanse.detection.assessment import Blame
 from cleanse.detection.reasons import Suspect
 from cleanse.detection.verdicts import Verdict
 from cleanse.profiles.heats import Measure
@@ -92,10 +93,11 @@ def _leading(run: Run, finding: Finding) -> tuple[Mask, str]:
 
 
 def _believed(run: Run, rows: Ints) -> Floats:
-    """The heats without a cell that alone explains them: it would spoil what is expected of the others."""
+    """The heats without their one or two wrong cells, which would spoil what is expected of the others."""
     values, blame = run.heats.values[rows], run.verdicts.blame
-    _, here, there = np.intersect1d(rows, blame.rows[blame.alone], return_indices=True)
-    values[here, blame.columns[blame.alone][there, 0]] = np.nan
+    _, here, there = np.intersect1d(rows, blame.rows, return_indices=True)
+    heat, rank = np.nonzero(_named(blame, there)[:, :2])
+    values[here[heat], blame.columns[there[heat], rank]] = np.nan
     return values
 
 
@@ -107,11 +109,16 @@ def _expected(run: Run, rows: Ints, values: Floats, kinds: Ints) -> Floats:
         for each in (run.model.detector.expect(values, kinds), blame.expected)
     )
     _, here, there = np.intersect1d(rows, blame.rows, return_indices=True)
-    named = blame.columns[there] >= 0
-    named[blame.alone[there], 1:] = False
-    heat, rank = np.nonzero(named)
+    heat, rank = np.nonzero(_named(blame, there))
     expected[:, here[heat], blame.columns[there[heat], rank]] = quoted[:, there[heat], rank]
     return expected
+
+
+def _named(blame: Blame, places: Ints) -> Mask:
+    """Which of each heat's suspects its reason names: only the first, where that alone explains the heat."""
+    named = blame.columns[places] >= 0
+    named[blame.alone[places], 1:] = False
+    return named
 
 
 def _as_typed(run: Run, values: Floats) -> Floats:

@@ -57,6 +57,13 @@ def run(cleanser, folder):
 
 
 @pytest.fixture(scope="session")
+def twice_wrong(cleanser, folder):
+    """One heat, whose blister and temperature are both far off."""
+    row = ["01000", "2026-01-01", "200.00", "12.00", "1500", "4.00", "-50.00", ""]
+    return cleanser.flag(save(folder / "twice.csv", [row])).run
+
+
+@pytest.fixture(scope="session")
 def summary(run):
     return summarise(run)
 

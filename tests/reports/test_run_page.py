@@ -86,6 +86,13 @@ def test_a_listed_heat_shows_its_date_and_its_suspect_column_in_bold(visit, run)
     assert listed(page) == ["01005"]
 
 
+def test_two_wrong_cells_do_not_sway_the_choice_of_similar_heats(visit, twice_wrong):
+    page = visit(twice_wrong)
+    page.click("#heat-0 .why")
+    others = page.locator(".cells tr", has_text="blister").locator(".other").all_inner_texts()
+    assert [float(other) for other in others] == pytest.approx([120] * 3, abs=6)
+
+
 def test_a_mark_on_the_chart_opens_its_heat(visit, run):
     page = visit(run)
     page.click('#scores a[href="#heat-0"] use')
