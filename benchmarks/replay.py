@@ -84,10 +84,10 @@ def real_furnace(path: Path) -> Iterator[list[object]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="a folder with plant_files/arc_furnace_heats.csv")
-    parser.add_argument("--years", type=int, default=4)
+    parser.add_argument("--seeds", type=int, nargs="*", default=[0], help="one for each synthetic year")
     arguments = parser.parse_args()
     header = ["Seed", "False alarms", "In reline weeks", "Caught, first month", "Last month", "Drift notices"]
-    years = map(synthetic_year, range(arguments.years))
+    years = map(synthetic_year, arguments.seeds)
     print_table("A synthetic year, asked for 1%", [*header, "Model KiB, week 1 / 27 / 52"], years)
     if arguments.data:
         header = [

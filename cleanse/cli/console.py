@@ -1,6 +1,5 @@
 """How a command talks: results on standard output, progress and errors on standard error."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -83,19 +82,26 @@ class Conversation:
 def conversation(command: str, as_json: bool = False) -> Iterator[Conversation]:
     """Run a command's body. It ends with exit code 1 if anything failed, and never with a traceback."""
     talk = Conversation(command, as_json)
+    with _failing(talk):
+        yield talk
+    if as_json:
+        from cleanse.reports.document import dump
+
+        with _failing(talk):
+            print(dump(command, talk.runs, talk.errors, **talk.document), flush=True)
+    if talk.errors:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _failing(talk: Conversation) -> Iterator[None]:
     try:
         with explained():
-            yield talk
+            yield
     except CleanseError as error:
         talk.fail(error)
     finally:
         talk.stop_progress()
-    if as_json:
-        from cleanse.reports.document import dump
-
-        sys.stdout.write(dump(command, talk.runs, talk.errors, **talk.document) + "\n")
-    if talk.errors:
-        raise typer.Exit(1)
 
 
 def _print(console: "Console", text: str, style: str) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,8 @@ def export_file(
     refuse_to_overwrite(
         [path], [Path(each) for batch in entries.batches.values() for each in batch.paths], "name"
     )
-    within, by_verdict = _within(entries, since, until), np.isin(entries.verdict, list(keep))
+    within = _within(entries, since, until) & ~_resolved_duplicates(entries)
+    by_verdict = np.isin(entries.verdict, list(keep))
     kept = within & np.where(entries.review != 0, entries.review > 0, by_verdict)
     order = np.lexsort([entries.heat, entries.times])
     _write(_under_headers(entries).take(order[kept[order]]), path)
@@ -57,6 +59,13 @@ def _within(entries: Entries, since: date | None, until: date | None) -> Mask:
     seen = np.array([entries.batches[number].seen for number in entries.batch.tolist()], "M8[s]")
     days = np.where(np.isnat(entries.times), seen, entries.times).astype("M8[D]")
     return (days >= np.datetime64(since or date.min)) & (days <= np.datetime64(until or date.max))
+
+
+def _resolved_duplicates(entries: Entries) -> Mask:
+    """Both rows of a conflicting duplicate are on record. Once one is put right, the other is no heat."""
+    heats = list(zip(entries.keys, entries.times.tolist(), strict=True))
+    sound = set(compress(heats, ~entries.invalid & ~np.isnat(entries.times)))
+    return entries.invalid & np.array([heat in sound for heat in heats])
 
 
 def _write(table: pa.Table, path: Path) -> None:

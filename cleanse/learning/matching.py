@@ -1,7 +1,8 @@
 """Which earlier record, if any, is the same heat?
 
 A key can't tell alone: heat numbers restart with each campaign. Among the records with its key, a heat is
-the one with its time, or else one that shares most of its readings.
+the one with its time, or else one that shares most of its readings. A key can be mistyped too, and then the
+time of day and nearly all the readings must agree.
 """
 
 import hashlib
@@ -16,6 +17,8 @@ from cleanse.profiles.heats import Heats
 
 _SAME_HEAT_WITHIN = np.timedelta64(12, "h")
 _SAMPLE = 500
+_RENAMED = 0.8  # the share of readings in common
+_FEWEST_READINGS = 3
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,21 @@ def match(new: Records, old: Records, heat_of: Ints | None = None) -> Matches:
             if likeness.max() >= 0.5:
                 earlier[row] = rivals[likeness.argmax()]
                 taken.add(heat_of[earlier[row]])
+    for row, rival in _same_moment(new, old, np.flatnonzero(earlier < 0)):
+        shared, count = _shared(new.values[row], old.values[[rival]], usual)
+        if heat_of[rival] not in taken and shared[0] >= _RENAMED and count[0] >= _FEWEST_READINGS:
+            earlier[row] = rival
+            taken.add(heat_of[rival])
     return Matches(earlier, unchanged)
+
+
+def _same_moment(new: Records, old: Records, rows: Ints) -> Iterator[tuple[int, int]]:
+    """Pairs of a new row and the last old one with its time. A bare date is shared by many heats."""
+    timed = np.flatnonzero(old.times > old.times.astype("M8[D]"))
+    by_time = dict(zip(old.times[timed].view(np.int64).tolist(), timed.tolist(), strict=True))
+    for row, time in zip(rows.tolist(), new.times[rows].view(np.int64).tolist(), strict=True):
+        if time in by_time:
+            yield row, by_time[time]
 
 
 def _usual(values: Floats) -> Floats:
@@ -78,14 +95,19 @@ def _usual(values: Floats) -> Floats:
 
 
 def _likeness(heat: Floats, rivals: Floats, usual: Floats, apart: np.ndarray) -> Floats:
-    """The share of readings in common, plus 1 for the same time. Zero additions and setpoints say nothing."""
-    telling = ~np.isnan(heat) & ~np.isnan(rivals) & ((heat != usual) | (rivals != usual))
-    count = telling.sum(1)
-    shared = ((heat == rivals) & telling).sum(1) / np.maximum(count, 1)
+    """The share of readings in common, plus 1 for the same time."""
+    shared, count = _shared(heat, rivals, usual)
     distant = abs(apart) > _SAME_HEAT_WITHIN
     # Far apart in time, only a corrected date makes it the same heat. An empty record fits any heat.
     near = np.where(count == 0, 0.5, shared) + (apart == np.timedelta64(0))
-    return np.where(distant, (shared == 1) & (count >= 3), near)
+    return np.where(distant, (shared == 1) & (count >= _FEWEST_READINGS), near)
+
+
+def _shared(heat: Floats, rivals: Floats, usual: Floats) -> tuple[Floats, Ints]:
+    """The share of readings in common, and of how many. Zero additions and setpoints say nothing."""
+    telling = ~np.isnan(heat) & ~np.isnan(rivals) & ((heat != usual) | (rivals != usual))
+    count = telling.sum(1)
+    return ((heat == rivals) & telling).sum(1) / np.maximum(count, 1), count
 
 
 def _row_bytes(values: Floats) -> Iterator[bytes]:

@@ -27,6 +27,7 @@ CREATE TABLE IF NOT EXISTS versions (
     heat INTEGER NOT NULL, batch INTEGER NOT NULL, row INTEGER NOT NULL, time INTEGER NOT NULL,
     invalid INTEGER NOT NULL, PRIMARY KEY (heat, batch)
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS versions_by_time ON versions (time);
 -- Small facts between runs: the digest of each file that was flagged, and the drift that was announced.
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 PRAGMA user_version = {FORMAT};

@@ -26,13 +26,13 @@ class Heading(NamedTuple):
 
 
 def typed_cells(heats: Heats) -> pa.Table:
-    """The input's columns, in the input's units. Those that a report added to them are left out."""
+    """The input's columns, in the input's units. Reviews, and what a report added, are left out."""
     units = {measure.name: measure.unit for measure in heats.measures}
     from_report = {"verdict", "reason"} <= set(heats.headers.values())
     headings = [
         Heading(name, column.name, units.get(name, unit_of(column)))
         for name, column in zip(heats.headers, heats.columns, strict=True)
-        if not (from_report and is_output(column.name) and "input" not in column.name)
+        if fold(column.name) != "review" and not (from_report and is_output(column.name))
     ]
     cells = replace(heats, scales={}).record()
     return _headed(cells.select([heading.name for heading in headings]).columns, headings)
@@ -51,7 +51,8 @@ def headings_of(cells: pa.Table) -> list[Heading]:
 
 def lined_up(cells: pa.Table, wanted: Sequence[Heading]) -> pa.Table:
     """`cells`, with each column that is one of the `wanted` under that heading, and in its unit."""
-    own = headings_of(cells)
+    if (own := headings_of(cells)) == wanted:
+        return cells
     free, columns, headings = list(wanted), cells.columns, list(own)
     left = dict(enumerate(own))
     for form in (_name, _header, _stem):

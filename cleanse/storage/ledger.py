@@ -22,6 +22,10 @@ from cleanse.storage.headings import judged_cells, typed_cells
 from cleanse.tables.arrow import from_numpy, take
 
 _ROWS_PER_BLOB = 50_000  # SQLite holds at most 1 GB in one
+_SAME_KEY_OR_TIME = """heat IN (
+    SELECT id FROM heats WHERE key IN (SELECT value FROM json_each(?))
+    UNION SELECT heat FROM versions WHERE time IN (SELECT value FROM json_each(?))
+)"""
 
 
 @dataclass(frozen=True)
@@ -60,15 +64,15 @@ class Ledger:
             typed_cells(heats),
             tuple(str(path.resolve()) for path in paths),
         )
-        known = select(self.connection, "typed", "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+        times = times_of(heats)
+        moments = times[~np.isnat(times)].view(np.int64).tolist()
+        known = select(self.connection, "typed", _SAME_KEY_OR_TIME, json.dumps(keys), json.dumps(moments))
         # A remark or an export date that differs makes no heat new.
         judged = {use.header for use in heats.uses if use.role in ("measurement", "context")}
         names = [name for name, header in heats.headers.items() if header in judged]
         new = np.column_stack([as_numbers(cells, names), remarked(heats.invalid, len(heats))])
         old = np.column_stack([known.values(cells, names), known.invalid])
-        matches = match(
-            Records(keys, times_of(heats), new), Records(known.keys, known.times, old), known.heat
-        )
+        matches = match(Records(keys, times, new), Records(known.keys, known.times, old), known.heat)
 
         def of_heat(entries: np.ndarray, absent: object) -> np.ndarray:
             return np.append(entries, np.array([absent], entries.dtype))[matches.earlier]

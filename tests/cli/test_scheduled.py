@@ -185,7 +185,7 @@ def test_a_fit_in_another_unit_keeps_the_heats_and_their_reviews():
     log = pd.concat([log, typical(2, 304)])
     run("fit", save(in_kilograms(log), "kg.csv"), "--format", "csv")
     table = exported()
-    assert "feed (kg)" not in table
+    assert list(table.columns) == list(heats(1).columns[1:])
     assert table["feed (t)"]["0302":].tolist() == log["feed (t)"][301:].tolist()
     assert "0301" not in table.index
 
@@ -218,3 +218,26 @@ def test_a_file_name_need_not_be_unicode():
     name = os.fsdecode("炉次".encode("gbk"))
     assert new_heats(typical(3), name) == ["0301", "0302", "0303"]
     assert document("update", "inbox")["changed"]
+
+
+def test_a_corrected_id_is_the_same_heat():
+    batch = typical(3)
+    new_heats(with_cell(batch, "0302", "heat", "3002"))
+    run("update", "inbox")
+    assert new_heats(batch) == ["0302"]
+    assert list(exported("--since", "2026-04-11").index) == ["0301", "0302", "0303"]
+    assert document("update", "inbox")["heats"]["corrected"] == 1
+
+
+def test_a_row_copied_to_a_later_heat_is_another_heat():
+    first = typical(1)
+    new_heats(first)
+    new_heats(first.assign(heat="0302", time=first["time"] + pd.Timedelta(hours=8)), "next")
+    assert list(exported("--since", "2026-04-11").index) == ["0301", "0302"]
+
+
+def test_a_duplicate_that_was_put_right_is_exported_once():
+    batch = typical(2)
+    new_heats(pd.concat([batch, batch[1:].assign(flux=15.5)]))
+    new_heats(batch)
+    assert list(exported("--since", "2026-04-11", "--keep", "normal,any").index) == ["0301", "0302"]

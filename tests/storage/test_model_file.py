@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -103,3 +104,14 @@ def test_a_compressed_member_is_never_unpacked(fitted):
     path = rewritten(fitted / "cleanse.model", lambda members: None, compression=zipfile.ZIP_BZIP2)
     with pytest.raises(cleanse.CleanseError, match="damaged"):
         load_model(path)
+
+
+def test_a_detector_that_scores_nan_is_refused(fitted):
+    model = load_model(fitted / "cleanse.model")
+    calibration = model.detector.normal.calibration
+    panel = replace(
+        model.detector.normal, calibration=replace(calibration, log_odds=calibration.log_odds * np.nan)
+    )
+    save_model(replace(model, detector=replace(model.detector, normal=panel)), fitted / "cleanse.model")
+    with pytest.raises(cleanse.CleanseError, match="damaged"):
+        load_model(fitted / "cleanse.model")
