@@ -17,5 +17,4 @@ if job == "fit":
     joblib.dump(model, model_path)
 else:
     model = joblib.load(model_path)
-table["score"] = -model.decision_function(readings)
-table.to_csv(output, index=False)
+table.iloc[:, :1].assign(score=-model.decision_function(readings)).to_csv(output, index=False)

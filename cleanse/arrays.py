@@ -1,6 +1,5 @@
 """The array types that the packages hand to each other."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,5 +14,10 @@ Times = NDArray[np.datetime64]
 
 def column_quantiles(values: Floats, shares: Sequence[float]) -> Floats:
     """(shares, columns), passing over blanks; NaN for a column with nothing else."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return np.nanquantile(values, shares, axis=0)
+    # np.nanquantile gives the same, but loops over the columns in Python.
+    if not len(values):
+        return np.full((len(shares), values.shape[1]), np.nan)
+    ordered, last = np.sort(values, axis=0), ((~np.isnan(values)).sum(axis=0) - 1).clip(0)
+    places = np.outer(shares, last)
+    below, above = (np.take_along_axis(ordered, end(places).astype(int), 0) for end in (np.floor, np.ceil))
+    return below + places % 1 * 2 * (above / 2 - below / 2)

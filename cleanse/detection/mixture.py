@@ -50,13 +50,13 @@ class Mixture:
         groups = [
             piece
             for count in np.flatnonzero(np.bincount(counts))
-            for piece in pieces(np.flatnonzero(counts == count), self._piece_size(count))
+            for piece in pieces(np.flatnonzero(counts == count), self._piece_size(int(count)))
         ] or [counts]
         found = np.concatenate([reading(View(self, rows[group])) for group in groups])
         return found[np.argsort(np.concatenate(groups))] if counts.any() else found
 
     def _piece_size(self, blanks: int) -> int:
-        return max(min(BLOCK_CELLS, 16 * BLOCK_CELLS // (blanks + 1)) // self.means.size, 8)
+        return max(min(4 * BLOCK_CELLS, 16 * BLOCK_CELLS // (blanks + 1)) // self.means.size, 8)
 
     @cached_property
     def covariances(self) -> Floats:
@@ -109,8 +109,11 @@ class View:
         return self.log_weights - self.freedom / 2 * np.log(self.spans)
 
     def cell_surprise(self) -> Floats:
-        # The likeliest mode stands for the sum over modes: as accurate, and it needs no exponentials.
-        without = self._log_joint_without(self._spans_without()).max(axis=0)
+        # The likeliest mode stands for the sum over modes. It is as accurate, and leaves one logarithm a cell.
+        power = (self.freedom - 1) / 2
+        spans = self._spans_without()
+        spans *= np.exp(-self._log_weights_without() / power)
+        without = -power * np.log(spans.min(axis=0))
         surprise = without - self.log_joint().max(axis=0) - np.log(self.freedom - 1) / 2
         return np.where(self.blank, -np.inf, surprise).T
 
@@ -121,7 +124,7 @@ class View:
             means = np.where(self.blank, self._completions(), means)
             variances = np.where(self.blank, ((covariances @ self.factors) ** 2).sum(axis=0), variances)
         variances = variances * spans / (self.freedom - 1)
-        joint = self._log_joint_without(spans)
+        joint = self._log_weights_without() - (self.freedom - 1) / 2 * np.log(spans)
         shares = np.exp(joint - log_sum_exp(joint))
         mean = (shares * means).sum(axis=0)
         return np.stack([mean.T, (shares * (variances + (means - mean) ** 2)).sum(axis=0).T], axis=2)
@@ -137,19 +140,12 @@ class View:
         """freedom + the squared distance of the other cells."""
         spans = np.square(self.pulls)
         spans *= -1 / self.diagonal
-        spans += self.spans[:, None]
-        return np.maximum(spans, self.mixture.freedom, out=spans)
+        spans += self.spans[:, None] * (1 + 1e-12)  # rounding must not take it below zero
+        return spans
 
-    def _log_joint_without(self, spans: Floats) -> Floats:
-        """log p(mode, the other cells), in the place of `spans`."""
-        joint = np.log(spans, out=spans)
-        joint *= (1 - self.freedom) / 2
-        if len(self.factors):
-            joint += self.log_weights[:, None]
-            joint -= np.log(self.diagonal) / 2
-        else:
-            joint += self.log_weights[:, None] - np.log(self.diagonal) / 2
-        return joint
+    def _log_weights_without(self) -> Floats:
+        """Each mode's constant in the density of the other cells."""
+        return self.log_weights[:, None] - np.log(self.diagonal) / 2
 
 
 def _holes(blank: Mask) -> Ints:

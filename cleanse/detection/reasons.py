@@ -49,7 +49,8 @@ class Reading:
         return f"{text} {self.measure.unit}" if self.measure.unit else text
 
     def __str__(self) -> str:
-        return f"{self.name} {self.with_unit(amount(self.value))}"
+        gap = " = " if self.name[-1:].isdigit() else " "  # "Bulk 5 603" would read as one number
+        return f"{self.name}{gap}{self.with_unit(amount(self.value))}"
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def explain(blame: Blame, place: int, values: Floats, measures: Sequence[Measure
     whole = reading(total.total) if total.total >= 0 else amount(total.constant)
     parts = [reading(column) for column in total.parts]
     added = amount(sum(part.value for part in parts))
-    return f"{' + '.join(part.name for part in parts)} add up to {added}, not {whole}; {cells}"
+    return f"{cells}; {' + '.join(part.name for part in parts)} add up to {added}, not {whole}"
 
 
 def as_typed(measure: Measure, value: float) -> float:

@@ -16,7 +16,7 @@ from cleanse.svm.kernels import Kernel
 from cleanse.svm.planes import fit_planes
 
 LEAST_BAD = 5
-_MOST_ROWS = 1500  # of each class
+_MOST_GOOD, _MOST_BAD = 1500, 400
 _GAMMA = 0.2  # times the mean squared distance from the centre: wide, since bad heats are few
 _PENALTY = 0.1
 _BASIS = 80
@@ -38,7 +38,7 @@ def known_fault_check(
         return [], ()
     if bad.sum() < LEAST_BAD:
         return [], (f"The known-fault check is off: it needs {LEAST_BAD} bad heats, and has {bad.sum()}.",)
-    goods, bads = (sample(np.flatnonzero(heats), _MOST_ROWS) for heats in (good, bad))
+    goods, bads = sample(np.flatnonzero(good), _MOST_GOOD), sample(np.flatnonzero(bad), _MOST_BAD)
     checks = _fit(folds, training, bads, inputs)
     (twin,) = folds.members([checks], [Say()], folds.filled, good)
     others = _before_the_assay(folds, members, np.union1d(goods, bads))
@@ -50,7 +50,7 @@ def known_fault_check(
     # The least say that has most of the gain, since what this check takes the others lose.
     best = int(np.argmax(gains.mean(axis=1) >= 0.9 * gains.mean(axis=1).max()))
     found = (
-        f"AUC {before.mean():.2f} without it and {after[best].mean():.2f} with it, on {bad.sum():,} bad heats"
+        f"AUC {before.mean():.2f} without it and {after[best].mean():.2f} with it, on {len(bads):,} bad heats"
     )
     if gains[best].mean() <= max(_LEAST_GAIN, gains[best].std() / np.sqrt(len(bads))):
         return [], (f"The known-fault check is off, as it did not clearly help: {found}.",)
@@ -58,7 +58,7 @@ def known_fault_check(
 
 
 def _fit(folds: Folds, training: Training, bads: Ints, inputs: Mask) -> list[KnownFaults]:
-    history, goods = folds.history, sample(np.arange(len(training.places)), _MOST_ROWS)
+    history, goods = folds.history, sample(np.arange(len(training.places)), _MOST_GOOD)
     faults = folds.preparation.apply(history.values[bads], history.kinds[bads]).plain
     rows = np.vstack([training.plain[goods], faults])[:, inputs].clip(-REACH, REACH)
     fold, is_bad = folds.fold[np.append(training.places[goods], bads)], np.arange(len(rows)) >= len(goods)
@@ -66,7 +66,7 @@ def _fit(folds: Folds, training: Training, bads: Ints, inputs: Mask) -> list[Kno
 
     def fit_without(left_out: int) -> KnownFaults:
         kept = fold != left_out
-        planes = fit_planes(rows[kept], is_bad[kept], kernel, C=_PENALTY, max_basis=_BASIS)
+        planes = fit_planes(rows[kept], is_bad[kept], kernel, C=_PENALTY, max_basis=_BASIS, tol=1e-2)
         return KnownFaults(inputs, kernel, planes.basis, planes.weights, planes.offsets)
 
     return in_parallel(fit_without, range(FOLDS + 1))

@@ -63,6 +63,11 @@ def _moments(rows: Floats, say: Floats) -> tuple[Floats, Floats]:
 
 
 def _likeliest(mixture: Mixture, rows: Floats) -> tuple[Ints, Floats]:
-    both = mixture.read(rows, lambda view: np.stack([view.log_joint().T, view.spans.T], axis=1))
+    """Each row's mode, and its span there. Single precision is enough for that, and twice as fast."""
+    arrays = (mixture.log_weights, mixture.means, mixture.precisions, rows)
+    log_weights, means, precisions, rows = (array.astype(np.float32) for array in arrays)
+    both = Mixture(log_weights, means, precisions, mixture.freedom).read(
+        rows, lambda view: np.stack([view.log_joint().T, view.spans.T], axis=1)
+    )
     labels = both[:, 0].argmax(axis=1)
     return labels, both[np.arange(len(rows)), 1, labels]

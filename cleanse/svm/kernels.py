@@ -149,4 +149,4 @@ def _lifted(rows: Floats, centre: Floats | float) -> Floats:
 
 
 def widened(rows: Floats, constant: float) -> Floats:
-    return np.column_stack([rows, np.full(len(rows), constant)])
+    return np.column_stack([rows, np.full(len(rows), constant, np.result_type(rows, np.float32))])

@@ -47,12 +47,12 @@ def fit_planes(
     kernel: Kernel,
     *,
     C: float = 1.0,
-    regularization: float = 1.0,
     max_basis: int = MAX_BASIS,
+    tol: float = TOL,
 ) -> Planes:
     """Fit TWCD-RTSVM to the rows where `positive` is true against the rest."""
     task = TwinTask(rows, positive, kernel, max_basis)
-    return task.planes([task.plane(side, C, regularization)[0] for side in (0, 1)])
+    return task.planes([task.plane(side, C, 1.0, tol=tol)[0] for side in (0, 1)])
 
 
 class TwinTask:

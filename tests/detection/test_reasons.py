@@ -53,6 +53,7 @@ def test_one_cell_in_plant_units():
     [
         (0, 13.2, (128, 136), "a decimal slip (132 t would fit)"),
         (0, 132000, (128, 136), "kg typed as t (132 t would fit)"),
+        (0, 127500, (128, 136), "kg typed as t (127.5 t would fit)"),
         (0, -132, (128, 136), "a wrong sign (132 t would fit)"),
         (2, 2228, (1200, 1240), "°F typed as °C (1,220 °C would fit)"),
     ],
@@ -63,6 +64,12 @@ def test_slips_are_named(column, value, limits, slip):
 
 def test_no_slip_is_claimed_where_any_small_number_fits():
     assert "likely" not in reason([500, 0, 0], {0: (0, 60)})
+
+
+def test_a_name_that_ends_in_a_digit_stands_apart_from_its_value():
+    assert (
+        reason([603], {0: (0, 60)}, measures=[Measure("bulk", "Bulk 5")]) == "Bulk 5 = 603, expected 0 to 60"
+    )
 
 
 def test_swapped_cells():
