@@ -17,6 +17,8 @@ from cleanse.tables.arrow import take
 _DEFAULT_MODEL = Path("cleanse.model")
 _LATEST_HEATS = 20_000
 _EARLIER_HEATS = 500
+_LASTING = 50  # heats
+_FLAGGED_SHARE = 0.1
 _NAMED = 5
 _CHANGES_LISTED = 50
 
@@ -73,7 +75,12 @@ def _drift(run: Run, values: Floats, verdicts: Ints, suspects: Sequence[str | No
         measure.header: place for place, measure in enumerate(run.heats.measures)
     }
     blamed = np.where(verdicts == Verdict.outlier, [columns.get(header, -1) for header in suspects], -1)
-    return find_drift(run.model.memory.values[run.model.memory.normal], values, blamed.astype(int))
+    drift = find_drift(run.model.memory.values[run.model.memory.normal], values, blamed.astype(int))
+    if drift is None:
+        return None
+    # A short run of heats that all pass is a spell of one grade or feed, with nothing to accept.
+    flagged = verdicts[drift.first :] == Verdict.outlier
+    return drift if len(flagged) >= _LASTING or flagged.mean() >= _FLAGGED_SHARE else None
 
 
 def _moved(run: Run, drift: Drift, first: str) -> str:

@@ -14,6 +14,7 @@ from cleanse.profiles.heats import Heats
 
 CAMPAIGN_START = 20  # heats on a new lining
 _WINDOW_SHARE_KEPT = 0.2
+_NEIGHBOURS, _RUN = 10, 6  # a run: six outliers among a heat and the ten on either side
 
 
 def memory_of(heats: Heats, kinds: Kinds, passed: Mask, flagged: Mask, accepted: bool = False) -> Memory:
@@ -43,11 +44,17 @@ def history_from(memory: Memory, rule_columns: Mask) -> History:
         kinds=memory.kinds,
         learn=memory.normal,
         trusted=memory.normal & ((memory.reviews > 0) | memory.accepted),
-        calibrate_only=memory.outlier,
+        calibrate_only=memory.outlier & ~_in_a_run(memory.outlier),
         off_spec=memory.off_spec,
         bad=memory.reviews < 0,
         rule_columns=rule_columns,
     )
+
+
+def _in_a_run(outlier: Mask) -> Mask:
+    """Chance scatters its outliers. A run is a fault or a change, and counting it would widen the limit."""
+    around = np.convolve(outlier, np.ones(2 * _NEIGHBOURS + 1))[_NEIGHBOURS:-_NEIGHBOURS]
+    return around >= _RUN
 
 
 def forget(memory: Memory, window: int) -> Memory:
@@ -55,7 +62,9 @@ def forget(memory: Memory, window: int) -> Memory:
     older = np.arange(max(len(memory) - window, 0))
     age, most = memory.campaign_age[older], max(int(window * _WINDOW_SHARE_KEPT), CAMPAIGN_START)
     starts, bad = older[(age >= 0) & (age < CAMPAIGN_START)], older[memory.reviews[older] < 0]
-    rare = np.union1d(starts[-most:], bad[-most:])
+    # However long a fault lasts, its heats must not push out all that was normal.
+    normal = np.flatnonzero(memory.normal)[-max(window // 2, CAMPAIGN_START) :]
+    rare = np.unique(np.concatenate([starts[-most:], bad[-most:], normal[normal < len(older)]]))
     return take(memory, np.concatenate([rare, np.arange(len(older), len(memory))]))
 
 

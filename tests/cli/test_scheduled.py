@@ -241,3 +241,10 @@ def test_a_duplicate_that_was_put_right_is_exported_once():
     new_heats(pd.concat([batch, batch[1:].assign(flux=15.5)]))
     new_heats(batch)
     assert list(exported("--since", "2026-04-11", "--keep", "normal,any").index) == ["0301", "0302"]
+
+
+@pytest.mark.parametrize(("count", "notices"), [(25, 0), (60, 1)])
+def test_a_move_that_flags_nothing_is_announced_only_once_it_lasts(count, notices):
+    moved = typical(count).assign(flux=lambda frame: 17 + (frame["flux"] - 15) / 4)
+    (report,) = document("flag", save(moved, "moved.csv"), "--format", "csv")["runs"]
+    assert (report["counts"]["outlier"], len(report["notices"])) == (0, notices)

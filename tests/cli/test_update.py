@@ -199,3 +199,10 @@ def test_a_folder_of_undated_files_longer_than_the_window_is_learned_once():
         run("update", "inbox", "--model", "m")
     assert not document("update", "inbox", "--model", "m")["changed"]
     assert cleanse.load("m").model.memory.labels == tuple(log["heat"][80:])
+
+
+def test_updates_never_get_used_to_a_change_that_nobody_accepted():
+    cleanser, broken = cleanse.load(), heats(200, 301).assign(flux=lambda frame: frame["flux"] + 12)
+    for start in (0, 50, 100):
+        cleanser = cleanser.update(broken[start : start + 50], window=100)
+    assert set(cleanser.flag(broken[150:]).flags["verdict"]) == {"outlier"}
