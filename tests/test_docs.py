@@ -1,0 +1,73 @@
+"""The manual's examples run, its links lead somewhere, and it leaves out no command or option."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from cleanse.cli import app
+from tests import plant
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TEXTS = {page: page.read_text(encoding="utf-8") for page in PAGES}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TEXTS[page], re.MULTILINE | re.DOTALL)
+
+
+def having(language):
+    return pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name)
+
+
+@pytest.fixture
+def samples(empty_folder):
+    shutil.copytree(ROOT / "sample_data", "sample_data")
+
+
+@having("sh")
+def test_commands_run(page, samples):
+    for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+        program, *words = shlex.split(line, comments=True)
+        assert program == "cleanse"
+        plant.run(*words)
+
+
+@having("python")
+def test_python_examples_run(page, samples):
+    names = {}
+    for block in blocks(page, "python"):
+        exec(block, names)
+
+
+def test_the_readme_shows_real_output(samples):
+    plant.run("fit", "sample_data/plant.xlsx", "--format", "csv")
+    printed = " ".join(plant.run("flag", "sample_data/new_batch.csv").stdout.split())
+    for line in blocks(PAGES[0], "text")[0].splitlines():
+        assert " ".join(line.split()) in printed
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = (block for block in blocks(PAGES[0], "console") if "pytest" in block)
+    assert command in (ROOT / ".ci" / "run").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", TEXTS[page]):
+        path = (page.parent / target).resolve() if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_every_command_and_option_is_in_the_manual():
+    manual, commands = "\n".join(TEXTS.values()), get_command(app).commands
+    options = {name for command in commands.values() for each in command.params for name in each.opts}
+    wanted = [*(f"cleanse {name}" for name in commands), *(name for name in options if name.startswith("--"))]
+    assert [name for name in wanted if name not in manual] == []
