@@ -45,7 +45,7 @@ class Bench:
         return name
 
     def run(self, *words: str, **environment: str) -> Cost:
-        """The best of up to three runs. `fresh.model` starts from nothing, and `used.model` from 5,000 heats."""
+        """The best of up to three runs. `fresh.model` starts from nothing, `used.model` from 5,000 heats."""
         costs: list[Cost] = []
         while len(costs) < 3 and sum(each.seconds for each in costs) < 6:
             for stale in (*self.folder.glob("fresh.*"), *self.folder.glob("used.model*")):

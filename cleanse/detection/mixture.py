@@ -109,7 +109,7 @@ class View:
         return self.log_weights - self.freedom / 2 * np.log(self.spans)
 
     def cell_surprise(self) -> Floats:
-        # The likeliest mode stands for the sum over modes. It is as accurate, and leaves one logarithm a cell.
+        # The likeliest mode stands for the sum over modes: as accurate, with one logarithm a cell.
         power = (self.freedom - 1) / 2
         spans = self._spans_without()
         spans *= np.exp(-self._log_weights_without() / power)

@@ -9,7 +9,7 @@ _NEIGHBOURS = 20
 
 
 def learn_metric(rows: Floats, weights: Floats, floor: Floats, power: float = 1.0) -> Floats:
-    """`rows @ metric` is whitened by the covariance of the differences between neighbours; partly, below power 1."""
+    """`rows @ metric` is whitened, to the given power, by the differences between neighbours."""
     count, width = rows.shape
     neighbours = nearest(rows, _NEIGHBOURS)[0]
     # Σ w (x - y)(x - y)ᵀ over the pairs, without forming them.
