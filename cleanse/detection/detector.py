@@ -50,7 +50,7 @@ class Detector:
 
     def assessment(self, values: Floats, scores: Floats, limit: float, blames: list[Blame]) -> Assessment:
         cells = (~np.isnan(values))[:, self.preparation.columns].sum(axis=1)
-        judged = cells >= max(_ENOUGH * self.usual_cells, 1)
+        judged = (cells >= max(_ENOUGH * self.usual_cells, 1)) & ~np.isnan(scores)
         return Assessment(scores, scores > limit, judged, _in_row_order(blames))
 
     def score(self, values: Floats, kinds: Ints, off_spec: Mask) -> Floats:

@@ -12,8 +12,8 @@ from cleanse.detection.panel import Calibration, Voice
 _BODY = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9])
 _TAIL = np.array([0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 1e-4, 1e-6])
 _FARTHEST = 1000.0  # asinh of no number reaches it
-_PLAUSIBLE = 4.0  # beyond the 90th percentile, in spreads: its distance from the median
-_SHAPE = 0.24
+_PLAUSIBLE, _POSSIBLE = 4.0, 6.0  # beyond the 90th percentile, in spreads: its distance from the median
+_SHAPE = 0.28
 _USUAL_SCALE = 0.9  # in spreads
 _DOUBT = 10  # scores in the tail, at which they count as much as the usual scale
 
@@ -24,19 +24,27 @@ def learn_voice(scores: Floats, weight: float, alarm: float) -> Voice:
 
 
 def calibrate(fused: Floats) -> Calibration:
-    kept = _plausible(fused)
+    kept = _within(fused, _PLAUSIBLE)
     middle, upper = np.quantile(kept, [0.5, 0.9])
     excess = kept[kept > upper] - upper
     scale = (excess.sum() + _DOUBT * _USUAL_SCALE * (upper - middle)) / (len(excess) + _DOUBT)
     tail = upper + scale * ((0.1 / _TAIL) ** _SHAPE - 1) / _SHAPE
+    tail -= _overshoot(tail, _within(fused, _POSSIBLE))
     return _through(np.append(np.quantile(kept, _BODY), tail), np.append(1 - _BODY, _TAIL))
 
 
-def _plausible(scores: Floats) -> Floats:
+def _overshoot(tail: Floats, scores: Floats) -> Floats:
+    """Dirt can only raise a percentile, so where the history's own is lower, the tail is too long."""
+    shares = _TAIL - np.sqrt(_TAIL / len(scores)) / 2  # half a standard error, to be safe
+    excess = np.where(shares * len(scores) >= 1, tail - np.quantile(scores, 1 - shares.clip(0)), 0)
+    return np.maximum.accumulate(excess.clip(0))
+
+
+def _within(scores: Floats, spreads: float) -> Floats:
     kept = scores
     for _ in range(5):
         middle, upper = np.quantile(kept, [0.5, 0.9])
-        kept = scores[scores <= upper + _PLAUSIBLE * (upper - middle)]
+        kept = scores[scores <= upper + spreads * (upper - middle)]
     return kept
 
 

@@ -69,7 +69,6 @@ def assemble(
         repeats=identity.repeats,
         reviews=reviews_in(sheet),
         headers={name: column.name for name, column in whole.columns.items()},
-        scales=scales,
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from cleanse.arrays import Floats, Ints, Mask, Times
-from cleanse.profiles.units import Scale
 from cleanse.tables import arrow
 from cleanse.tables.table import Column
 
@@ -82,7 +81,6 @@ class Heats:
     reviews: Ints  # from a flags workbook: 1 ok, -1 bad, 0 none
 
     headers: dict[str, str] = field(default_factory=dict)  # each column's header, by its name in the profile
-    scales: dict[str, Scale] = field(default_factory=dict)  # to the model's units, where the input's differ
 
     def __len__(self) -> int:
         return len(self.values)
@@ -112,7 +110,7 @@ class Heats:
         )
 
     def record(self) -> pa.Table:
-        """Every column, cleaned and typed, under the profile's names and in the model's units."""
+        """Every column, cleaned and typed, under the profile's names."""
         named = zip(self.headers, self.columns, strict=True)
         return pa.Table.from_arrays([self._typed(*pair) for pair in named], names=list(self.headers))
 
@@ -121,9 +119,7 @@ class Heats:
             return self.context[name]
         if column.convention.kind in ("text", "empty"):
             return column.clean_text()
-        scale = self.scales.get(name)
-        values = column.values * scale.factor + scale.offset if scale else column.values
-        return arrow.from_numpy(values, ~np.isnan(values))
+        return arrow.from_numpy(column.values, ~np.isnan(column.values))
 
 
 def moved(remarks: Sequence[Remark], places: Ints) -> tuple[Remark, ...]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ def typed_cells(heats: Heats) -> pa.Table:
         for name, column in zip(heats.headers, heats.columns, strict=True)
         if fold(column.name) != "review" and not (from_report and is_output(column.name))
     ]
-    cells = replace(heats, scales={}).record()
+    cells = heats.record()
     return _headed(cells.select([heading.name for heading in headings]).columns, headings)
 
 

@@ -19,6 +19,11 @@ def test_a_p_value_is_within_a_factor_of_two_of_the_true_share(law, share):
     assert share / 2 < found < share * 2
 
 
+def test_a_short_tail_is_not_taken_for_a_long_one():
+    law = stats.norm()
+    assert p_value(law.rvs(3000, random_state=0), [law.isf(0.01)]) == pytest.approx(0.01, rel=0.4)
+
+
 def test_gross_dirt_does_not_raise_the_limit():
     clean = stats.expon().rvs(1000, random_state=0)
     assert p_value(np.append(clean, np.full(50, 300.0)), [5]) == pytest.approx(p_value(clean, [5]), rel=0.1)
