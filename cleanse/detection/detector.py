@@ -12,6 +12,7 @@ from cleanse.detection.assessment import CERTAIN, Assessment, Blame, Expectation
 from cleanse.detection.batches import in_parallel, pieces
 from cleanse.detection.blame import blanked, expectation, merged, suspects, witnesses
 from cleanse.detection.checks import KnownFaults
+from cleanse.detection.fences import Fence
 from cleanse.detection.panel import Panel
 from cleanse.detection.preparation import Preparation, Rows
 from cleanse.detection.totals import Total, breaches
@@ -29,6 +30,7 @@ class Detector:
     usual_cells: float  # how many the history's median heat has
     radius: float | None  # the score at which the papers' methods draw their limit
     totals: tuple[Total, ...]
+    fences: tuple[Fence, ...]
     used_context: Mask
     notes: tuple[str, ...]
 
@@ -60,18 +62,20 @@ class Detector:
         return self.with_rules(scores, values)
 
     def with_rules(self, scores: Floats, values: Floats) -> Floats:
-        """A broken sum is never acceptable, and a heat with no cells has no score."""
-        breach = breaches(self.totals, values).max(axis=1, initial=0)
+        """A broken sum or fence is never acceptable, and a heat with no cells has no score."""
+        breach = self._breaches(values).max(axis=1)
         scores = np.where(breach > 0, np.maximum(scores, CERTAIN) + breach, scores)
         return np.where(np.isnan(values)[:, self.preparation.columns].all(axis=1), np.nan, scores)
 
     def blame(self, flagged: Ints, values: Floats, kinds: Ints, off_spec: Mask, limit: float) -> Blame:
         """For the rows `flagged` of the arrays."""
-        groups = [(panel, flagged[chosen]) for panel, chosen in self._panels(off_spec[flagged])]
+        values, kinds = values[flagged], kinds[flagged]
+        # Beyond a fence it is a typo, and what was meant is best told from the good heats.
+        bad_metal = off_spec[flagged] & (self._breaches(values).argmax(axis=1) <= len(self.totals))
         return _in_row_order(
             [
-                self._blame(panel, rows, values[rows], kinds[rows], off_spec[rows], limit)
-                for panel, rows in groups
+                self._blame(panel, flagged[rows], values[rows], kinds[rows], bad_metal[rows], limit)
+                for panel, rows in self._panels(bad_metal)
             ]
         )
 
@@ -92,9 +96,9 @@ class Detector:
     def _blame(
         self, panel: Panel, flagged: Ints, values: Floats, kinds: Ints, off_spec: Mask, limit: float
     ) -> Blame:
-        rows, broken = self.preparation.apply(values, kinds), self._broken_totals(values)
+        rows, broken = self.preparation.apply(values, kinds), self._breaches(values).argmax(axis=1) - 1
         in_heat = np.append(self.preparation.columns, -1)  # -1 stays -1
-        found = suspects(panel.cells, rows.even, self._in_total(broken))
+        found = suspects(panel.cells, rows.even, self._in_rule(broken))
         columns = in_heat[found]
         without = blanked(values, columns[:, 0])
         alone = ~(self.score(without, kinds, off_spec) > limit)
@@ -103,15 +107,19 @@ class Detector:
         whole = expectation(self.preparation, panel.cells, sound, values.shape[1])
         expected = Expectation(*(np.take_along_axis(part, columns, 1) for part in vars(whole).values()))
         given = in_heat[witnesses(panel.cells, rows.even, found[:, 0])]
-        return Blame(flagged, columns, expected, alone, given, broken, _like_known_bad(panel, rows, limit))
+        total = np.where(broken < len(self.totals), broken, -1)
+        return Blame(flagged, columns, expected, alone, given, total, _like_known_bad(panel, rows, limit))
 
-    def _broken_totals(self, values: Floats) -> Ints:
-        return np.column_stack([np.zeros(len(values)), breaches(self.totals, values)]).argmax(axis=1) - 1
+    def _breaches(self, values: Floats) -> Floats:
+        """(rows, rules): a zero, then each total's breach, then each fence's."""
+        fenced = (fence.breach(values) for fence in self.fences)
+        return np.column_stack([np.zeros(len(values)), breaches(self.totals, values), *fenced])
 
-    def _in_total(self, broken: Ints) -> Mask:
-        """The columns of each row's broken sum, or all where none is broken."""
+    def _in_rule(self, broken: Ints) -> Mask:
+        """The columns of each row's broken sum or fence, or all where none is broken."""
         used = self.preparation.columns
-        return np.array([*(np.isin(used, total.columns) for total in self.totals), used >= 0])[broken]
+        rules: list[Total | Fence] = [*self.totals, *self.fences]
+        return np.array([*(np.isin(used, rule.columns) for rule in rules), used >= 0])[broken]
 
 
 def _like_known_bad(panel: Panel, rows: Rows, limit: float) -> Mask:

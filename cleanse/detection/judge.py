@@ -35,7 +35,11 @@ def verdicts_from(assessment: Assessment, model: Model, heats: Heats, false_alar
             *(remark for remark, matters in unseen if matters),
         ],
     }
-    notes = [*(remark for remark, matters in unseen if not matters), *heats.remarks]
+    notes = [
+        *(remark for remark, matters in unseen if not matters),
+        *_unchecked(model, heats),
+        *heats.remarks,
+    ]
     applies = [remarked(remarks, len(heats)) for remarks in findings.values()]
     bad_cell = remarked((remark for remark in heats.invalid if remark.header), len(heats))
     score = np.where(bad_cell, np.fmax(assessment.score, 0) + CERTAIN, assessment.score)
@@ -95,6 +99,13 @@ def _unseen_kinds(model: Model, heats: Heats) -> Iterator[tuple[Remark, bool]]:
             Remark(rows, [f"{name} {kind} was never seen" for kind in take(text, rows).to_pylist()]),
             matters,
         )
+
+
+def _unchecked(model: Model, heats: Heats) -> Iterator[Remark]:
+    for column, measure in enumerate(heats.measures):
+        if column not in model.detector.preparation.columns:
+            rows = np.flatnonzero(~np.isnan(heats.values[:, column]))
+            yield Remark(rows, f"{measure.header} is not checked: the history has too few values of it")
 
 
 def _suspects(blame: Blame, model: Model, heats: Heats) -> tuple[pa.Array, Floats]:

@@ -25,7 +25,9 @@ def fit_boundary(rows: Floats, weights: Floats, floor: Floats, settings: Setting
     metric = learn_metric(rows / half_range, weights, floor / half_range**2, WHITENING) / half_range[:, None]
     places = rows @ metric
     neighbours, distances = nearest(places, settings.n_neighbors or NEIGHBOURS)
-    scatter = max(np.average(distances.mean(axis=1), weights=weights), 1e-3)
+    # In one or two columns neighbours lie so close that chance gaps between heats would count as outside.
+    least = max(places.var(axis=0).sum() * 3 * 0.1 ** rows.shape[1], 1e-3)
+    scatter = max(np.average(distances.mean(axis=1), weights=weights), least)
     kernel = _kernel(TIGHTNESS / scatter, places, settings)
     sphere = _fit(places, kernel, weights, neighbours, settings.nu or NU)
     return Boundary(metric, kernel, sphere.vectors, sphere.weights)

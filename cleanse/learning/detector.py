@@ -12,6 +12,7 @@ from cleanse.detection.panel import Panel
 from cleanse.detection.totals import Total, breaches
 from cleanse.learning import checks
 from cleanse.learning.calibration import calibrate
+from cleanse.learning.fences import learn_fences
 from cleanse.learning.folding import Folds, Member, fuse, panels
 from cleanse.learning.history import History
 from cleanse.learning.known_faults import known_fault_check
@@ -49,6 +50,7 @@ def learn_detector(history: History, settings: Settings) -> tuple[Detector, Asse
         usual_cells=float(np.median((~training.rows.blank).sum(axis=1))),
         radius=None if full else _radius(normal[-1]),
         totals=totals,
+        fences=tuple(fence for fence in learn_fences(history) if fence.column in preparation.columns),
         used_context=np.isin(np.arange(history.kinds.shape[1]), [c.column for c in preparation.contexts]),
         notes=notes,
     )

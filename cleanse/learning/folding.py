@@ -55,8 +55,10 @@ class Folds:
     ) -> list[Member]:
         """Score the rows `scored`, and set each check's voice by the `good` ones."""
         scores = self.scores(checks, self.history.values, scored)
+        # With very few columns the checks all say the same, and their alarms would pile up.
+        apart = min((len(self.preparation.columns) - 1) / 4, 1)
         return [
-            Member(versions, row, learn_voice(row[good], say.weight, say.alarm))
+            Member(versions, row, learn_voice(row[good], say.weight, apart * say.alarm))
             for versions, row, say in zip(checks, scores, says, strict=True)
         ]
 

@@ -20,7 +20,7 @@ def fit_mixture(
 ) -> Mixture:
     """A few steps of EM in which each row joins its likeliest mode. `floor` adds to each variance."""
     rows, width = rows.clip(-REACH, REACH), rows.shape[1]
-    labels, say = _cluster(rows, weights, min(modes, _MOST_CELLS // (2 * width**2))), weights
+    labels, say = _cluster(rows, weights, min(modes, 2 * width**2, _MOST_CELLS // (2 * width**2))), weights
     for _ in range(STEPS):
         mixture = _modes(rows, labels, weights, say, floor, freedom)
         labels, spans = _likeliest(mixture, rows)

@@ -8,7 +8,9 @@ from cleanse.detection.scaling import Scaling, compress
 KNEE = 3.0  # in spreads
 _BENDS = (1e3, 1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01)  # as shares of a column's size: from straight to a log
 _STILL = 1e-6  # the share of its size by which a constant may move
-SELDOM = 0.02  # the share of heats below which an addition is seldom made
+_SELDOM = 0.12  # the share of heats below which an addition is seldom made
+_VERY_SELDOM = 0.02  # the same for a flag or a count, which can be a fault in itself
+_AMOUNTS = 8  # distinct values, from which a column holds weighed amounts
 JUMP = 3.0  # where its usual amount is put on the scale
 SELDOM_VARIANCE = 0.1  # enough that making it is no surprise, while ten times the amount still is
 
@@ -54,7 +56,10 @@ def is_constant(values: Floats) -> Mask:
 
 
 def _is_seldom(values: Floats) -> Mask:
-    return (_share_moved(values) < SELDOM) & ~is_constant(values)
+    distinct = (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
+    return (_share_moved(values) < np.where(distinct >= _AMOUNTS, _SELDOM, _VERY_SELDOM)) & ~is_constant(
+        values
+    )
 
 
 def _share_moved(values: Floats) -> Floats:

@@ -93,7 +93,7 @@ def test_a_change_is_learned_once_accepted_but_not_its_typos(count, whole_log):
     assert "0305" not in learned()
     assert not document("update", "batch.csv", "--accept-change")["changed"]
     (after,) = document("flag", save(moved[count:], "next.csv"), *CSV)["runs"]
-    assert after["counts"]["outlier"] <= 4
+    assert after["counts"]["outlier"] <= 120 / count  # of 40: few heats teach only part of the new mode
     assert not after["notices"]
 
 

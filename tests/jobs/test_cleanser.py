@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import cleanse
-from tests.plant import heats, read, run, save, with_cell
+from tests.plant import heats, read, run, save, typical, with_cell
 
 
 def test_python_and_the_command_line_agree(fitted):
@@ -48,3 +48,9 @@ def test_the_limit_does_not_shrink_over_many_updates():
 def test_a_result_writes_its_reports(tmp_path):
     paths = cleanse.fit(heats(50)).history.write(tmp_path, "past", ["csv"])
     assert [len(read(path)) > 40 for path in paths] == [True, True]
+
+
+def test_a_column_with_too_little_history_is_said_to_be_unchecked():
+    history = heats(100).assign(arsenic=[0.05, 0.06, 0.04] + [None] * 97)
+    flags = cleanse.fit(history).flag(typical(2).assign(arsenic=[5000, None])).flags
+    assert ["arsenic is not checked" in reason for reason in flags["reason"].fillna("")] == [True, False]

@@ -169,11 +169,31 @@ def test_awkward_columns_raise_no_false_alarms_and_hide_no_slip(kind):
     assert assess(learned, changed(batch, MATTE, times=0.1)).flagged.mean() > 0.99
 
 
-def test_a_seldom_made_addition_is_normal_but_ten_times_as_much_is_not():
-    learned, batch = learn(awkward("zero-heavy", 1500, 0))[0], awkward("zero-heavy", 300, 1)
+@pytest.mark.parametrize("share", [0.02, 0.04, 0.08, 0.15])
+def test_a_seldom_made_addition_is_normal_but_ten_times_as_much_is_not(share):
+    rng = np.random.default_rng(0)
+    values = np.column_stack([heats(4500, 0), (rng.random(4500) < share) * rng.gamma(8, 10, 4500).round()])
+    learned, batch = learn(values[:1500])[0], values[1500:]
+    assert assess(learned, batch).flagged.mean() < 0.02
     batch[:, -1] = 80
-    assert assess(learned, batch).flagged.mean() < 0.1
+    assert assess(learned, batch).flagged.mean() < 0.015 / share
     assert assess(learned, changed(batch, -1, times=10)).flagged.mean() > 0.95
+
+
+@pytest.mark.parametrize("columns", [[TEMPERATURE], [MATTE, BLISTER]])
+def test_one_or_two_columns_hold_the_false_alarm_rate(columns):
+    detectors = [learn(heats(300, seed)[:, columns])[0] for seed in range(4)]
+    assert np.mean([assess(each, heats(2000, 9)[:, columns]).flagged for each in detectors]) < 0.02
+
+
+@pytest.mark.parametrize("count", [40, 400])
+def test_a_typo_in_the_rules_column_is_no_bad_metal(count):
+    slag = np.random.default_rng(0).normal(3.3, 0.4, count)
+    learned = learn(np.column_stack([heats(count, 0), slag]), rule_columns=np.arange(7) == 6)[0]
+    found = assess(learned, np.column_stack([heats(5, 1), [5.5, 7.5, 25, 55, 3500]]), off_spec=True)
+    assert found.flagged.tolist() == [False, False, True, True, True]
+    assert found.blame.columns[:, 0].tolist() == [6, 6, 6]
+    assert (found.blame.expected.high[:, 0] < 10).all()
 
 
 @pytest.mark.parametrize("column", [6, 7])
