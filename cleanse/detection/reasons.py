@@ -104,7 +104,8 @@ def explain(blame: Blame, place: int, values: Floats, measures: Sequence[Measure
         if column >= 0
     ]
     given = blame.given[place]
-    witness = reading(given) if given >= 0 and math.isfinite(values[given]) else None
+    # A blank or an addition that was not made explains little.
+    witness = reading(given) if given >= 0 and abs(values[given]) > 0 else None
     cells = _one_cell(suspects[0], witness) if suspects and blame.alone[place] else _several_cells(suspects)
     if blame.broken_total[place] < 0:
         return cells

@@ -18,7 +18,7 @@ def learn_fences(history: History) -> tuple[Fence, ...]:
         good, bad = good[~np.isnan(good)], bad[~np.isnan(bad)]
         if not len(good):
             continue
-        usual_bad = np.quantile(bad, [0.25, 0.75]) if len(bad) >= _ENOUGH_OFF_SPEC else []
+        usual_bad = np.quantile(bad, [0.25, 0.75]) if len(bad) >= _ENOUGH_OFF_SPEC else np.empty(0)
         ends = np.append(np.quantile(good, [0.02, 0.98]), usual_bad).clip(-1e300, 1e300)
         low, high, reach = ends.min(), ends.max(), _RANGES * np.ptp(ends)
         if reach:
