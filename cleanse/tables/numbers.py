@@ -114,8 +114,8 @@ def parse_numbers(shapes: list[Shape], stored: Mask, assumed: Mark | None, unit:
     or else the `assumed` mark, or else count as decimals. Numbers `stored` in a workbook are never in doubt.
     """
     forms = [(shape, form) for shape in shapes if (form := number_form(shape.example, unit))]
-    unit = _column_unit(forms, unit)
-    forms = [(shape, form) for shape, form in forms if _same_unit(form.unit, unit)]
+    unit, suffix = _units(forms, unit)
+    forms = [(shape, form) for shape, form in forms if _same_unit(form.unit, suffix)]
     values, censored = np.full(len(stored), np.nan), np.zeros(len(stored), bool)
     decimal = _column_mark(forms, stored)
     doubtful = None
@@ -147,13 +147,18 @@ def _same_unit(suffix: str | None, unit: str | None) -> bool:
     return suffix is None or unit_key(suffix) == unit_key(unit or "")
 
 
-def _column_unit(forms: list[tuple[Shape, Form]], stated: str | None) -> str | None:
-    """The unit that most cells carry, else the stated one, else the one that some cells carry."""
+def _units(forms: list[tuple[Shape, Form]], stated: str | None) -> tuple[str | None, str | None]:
+    """The column's unit, which most cells carry or else is stated, and the one that its cells may carry.
+
+    With neither, a few cells in kg are read as numbers, but say nothing of the others.
+    """
     counts: Counter[str | None] = Counter()
     for shape, form in forms:
         counts[form.unit] += len(shape.rows)
-    ranked = [unit for unit, _ in counts.most_common()]
-    return next(filter(None, [*ranked[:1], stated, *ranked]), None)
+    commonest = next((unit for unit, _ in counts.most_common() if unit), None)
+    carrying = sum(count for unit, count in counts.items() if unit and _same_unit(unit, commonest))
+    unit = commonest if 2 * carrying > counts.total() else stated
+    return unit, unit or commonest
 
 
 def _in_doubt(shape: Shape, form: Form) -> Mask:
