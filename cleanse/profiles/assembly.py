@@ -13,8 +13,9 @@ from cleanse.profiles.heats import ColumnUse, Heats, Measure, Remark, said
 from cleanse.profiles.identity import Identity
 from cleanse.profiles.naming import listed
 from cleanse.profiles.outputs import is_output, reviews_in
+from cleanse.profiles.passing import passed_on
 from cleanse.profiles.profile import CONTEXT_ROLES, Profile
-from cleanse.profiles.remarks import missing, stopped
+from cleanse.profiles.remarks import missing, stopped, undated
 from cleanse.profiles.rules import Rules
 from cleanse.profiles.sheet import Sheet
 from cleanse.profiles.units import Scale
@@ -42,13 +43,21 @@ def assemble(
     measures = tuple(_measure(name, sheet, profile, ruled) for name in measured(profile))
     off_spec, unknown = rules.normal()
     gaps = said(*missing(readings, idle, sheet))
-    remarks = [*sheet.remarks, stopped(idle_groups, len(sheet)), *gaps, copied(readings, identity)]
+    dates, conflicts = said(*undated(sheet, profile)), identity.conflicts()
+    remarks = [*sheet.remarks, stopped(idle_groups, len(sheet)), *gaps, *dates, copied(readings, identity)]
     return Heats(
         profile=profile,
         sources=sources,
-        columns=tuple(whole.columns.values()),
+        columns=tuple(
+            passed_on(column, profile.columns.get(name), name in skipped)
+            for name, column in whole.columns.items()
+        ),
         uses=tuple(_use(name, column, profile, name in skipped) for name, column in whole.columns.items()),
-        notes=(*sheet.notes, *_notes(readings, scales, idle_groups, gaps, profile)),
+        notes=(
+            *sheet.notes,
+            *_notes(readings, scales, idle_groups, gaps, profile),
+            *_identity_notes(sheet, profile, dates, conflicts),
+        ),
         labels=identity.labels,
         keys=identity.keys,
         times=identity.times,
@@ -62,7 +71,7 @@ def assemble(
             else pa.nulls(len(sheet), pa.string())
             for name in profile.having(*CONTEXT_ROLES)
         },
-        invalid=said(*sheet.invalid, *rules.balances(), identity.conflicts()),
+        invalid=said(*sheet.invalid, *rules.balances(), conflicts),
         off_spec=off_spec,
         incomplete=(*unknown, *rules.unmet()),
         remarks=said(*remarks, identity.repetitions()),
@@ -128,6 +137,20 @@ def _use(name: str, column: Column, profile: Profile, skipped: bool) -> ColumnUs
         return ColumnUse(column.name, "ignored", why)
     role, why = _SHOWN_ROLES.get(spec.role, (spec.role, ""))
     return ColumnUse(column.name, role, spec.why or why)
+
+
+def _identity_notes(
+    sheet: Sheet, profile: Profile, dates: tuple[Remark, ...], conflicts: Remark
+) -> Iterator[str]:
+    for remark in dates:
+        places = listed(sheet.places.of(remark.rows), 3)
+        yield f"{remark.header} can't be read as a date in {places}, so the clean table has a blank there."
+    if len(conflicts.rows) > max(5, 0.1 * len(sheet)):
+        header = sheet.columns[profile.single("id") or ""].name
+        yield (
+            f"{len(conflicts.rows):,} rows share their {header} with a row that has other values. If that "
+            "column doesn't name the heat, give the one that does with --id, or leave it out with --ignore."
+        )
 
 
 def _notes(

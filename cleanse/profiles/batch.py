@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cleanse.errors import CleanseError
 from cleanse.profiles.assembly import assemble
 from cleanse.profiles.cells import checked, with_zeros
+from cleanse.profiles.completion import completed
 from cleanse.profiles.events import aggregated
 from cleanse.profiles.heats import Heats
 from cleanse.profiles.joining import joined
@@ -26,7 +27,7 @@ def match_heats(sources: Sequence[Source], profile: Profile, options: ReadOption
     profile, skipped = for_batch(with_rule(profile, options.normal), options, headers)
     stacks, notes = _stacks(inputs, profile, skipped)
     if _WHOLE in stacks:
-        sheet = checked(stacked(stacks.pop(_WHOLE)), profile)
+        sheet = checked(completed(stacked(stacks.pop(_WHOLE)), profile), profile)
         sheet = sheet if profile.combines else with_zeros(sheet, profile, joins=False)
         if stacks:
             raise CleanseError(
@@ -121,7 +122,7 @@ def _require_tables(stacks: dict[str | None, list[Sheet]], profile: Profile, ski
 
 
 def _of_heats(sheet: Sheet, name: str | None, profile: Profile) -> Sheet:
-    sheet = with_zeros(checked(sheet, profile), profile, profile.combines)
+    sheet = with_zeros(checked(completed(sheet, profile, name), profile), profile, profile.combines)
     return (
         checked(aggregated(sheet, name, profile), profile) if name and profile.tables[name].events else sheet
     )

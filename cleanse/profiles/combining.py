@@ -6,11 +6,13 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from cleanse.errors import CleanseError
+from cleanse.profiles import vocabulary as terms
 from cleanse.profiles.cells import checked, names_in, with_zeros
+from cleanse.profiles.completion import completed
 from cleanse.profiles.events import aggregated
 from cleanse.profiles.inference import with_habits, with_roles
 from cleanse.profiles.joining import joined
-from cleanse.profiles.logs import event_times, is_log, usual_aggregate
+from cleanse.profiles.logs import event_times, heats_share_ids, is_log, usual_aggregate
 from cleanse.profiles.naming import unused
 from cleanse.profiles.profile import KEY_ROLES, ColumnSpec, Profile, TableSpec
 from cleanse.profiles.roles import COUNTS_UP, infer_roles
@@ -27,11 +29,14 @@ def combined(sheets: list[Sheet], plant: Profile) -> tuple[Sheet, Profile]:
     tables = _table_names(sheets, plant)
     for sheet, table in zip(sheets, tables, strict=True):
         sheet, profile = _keyed(sheet, table, profile, used) if used else (sheet, profile)
-        profile = with_roles(sheet.columns, profile)
+        given, profile = profile, with_roles(sheet.columns, profile)
         used |= sheet.columns.keys()
         if _is_log(sheet, table, plant, profile):
             sheet, profile = _summarised(sheet, table, plant, profile)
         else:
+            if not sheets[1:]:
+                profile = _without_false_id(sheet, profile, given)
+            sheet = completed(sheet, profile)
             if sheets[1:] or table in plant.tables:
                 profile = _in_table(sheet, table, TableSpec(events=False), profile)
             profile = with_habits(sheet.columns, profile, plant)
@@ -99,6 +104,17 @@ def _is_log(sheet: Sheet, table: str, plant: Profile, profile: Profile) -> bool:
     return is_log(sheet, profile) if stated is None else stated
 
 
+def _without_false_id(sheet: Sheet, profile: Profile, given: Profile) -> Profile:
+    """`Batch` names the heat in one plant, and a lot of heats in the next."""
+    name = profile.single("id")
+    if not name or given.single("id") or not terms.LOOSE_HEAT.are_all_of(sheet.columns[name].name):
+        return profile
+    if not heats_share_ids(sheet, profile):
+        return profile
+    spec = given.columns.get(name, ColumnSpec()).but(role="ignored", why="many heats share each value")
+    return with_roles(sheet.columns, given.but(columns=given.columns | {name: spec}))
+
+
 def _in_table(sheet: Sheet, table: str, spec: TableSpec, profile: Profile) -> Profile:
     own = [name for name in sheet.columns if profile.columns[name].role not in KEY_ROLES]
     specs = {name: profile.columns[name].but(table=table) for name in own}
@@ -122,7 +138,9 @@ def _summarised(sheet: Sheet, table: str, plant: Profile, profile: Profile) -> t
             specs[name] = (
                 spec.but(aggregate=usual_aggregate(column, spec)) if spec.aggregate is None else spec
             )
-    profile = with_habits(sheet.columns, profile.but(columns=profile.columns | specs), plant)
+    profile = profile.but(columns=profile.columns | specs)
+    sheet = completed(sheet, profile, table)
+    profile = with_habits(sheet.columns, profile, plant)
     heats = aggregated(with_zeros(checked(sheet, profile), profile, joins=True), table, profile)
     made = {name: column for name, column in heats.columns.items() if name not in sheet.columns}
     known = {name: plant.columns[name] for name in made if name in plant.columns}
@@ -135,4 +153,7 @@ def _summarised(sheet: Sheet, table: str, plant: Profile, profile: Profile) -> t
         if profile.columns[name].blank_is_zero
     }
     profile = profile.but(columns=profile.columns | fixed)
+    name = profile.single("id") or ""
+    if name not in plant.columns and terms.LOOSE_HEAT.are_all_of(header := sheet.columns[name].name):
+        heats = heats.noting(f"If each row is a heat of its own, leave out {header} with --ignore.")
     return checked(heats, profile), profile

@@ -14,7 +14,7 @@ from cleanse.arrays import Floats
 from cleanse.profiles.cells import scale_of, unit_of, without
 from cleanse.profiles.profile import ColumnSpec, Profile
 from cleanse.profiles.units import quantity
-from cleanse.profiles.vocabulary import Nature, names_a_substance, nature
+from cleanse.profiles.vocabulary import Nature, may_be_added, names_a_substance, nature
 from cleanse.tables.names import fold, split_unit
 from cleanse.tables.table import Cell, Column
 
@@ -23,8 +23,10 @@ MOSTLY_BLANK = "mostly blank"
 _SAMPLE = 20_000
 
 
-def infer_habits(column: Column, spec: ColumnSpec, profile: Profile, in_sparse_family: bool) -> ColumnSpec:
-    """The spec of a measurement, with what it left open filled in."""
+def infer_habits(
+    column: Column, spec: ColumnSpec, profile: Profile, in_sparse_family: bool, needed: bool
+) -> ColumnSpec:
+    """The spec of a measurement, with what it left open filled in. A verdict rests on a `needed` one."""
     unit = unit_of(column) or spec.logged_in or spec.unit
     sort = nature(column, unit)
     values = without(column, set(profile.placeholders)).values
@@ -36,7 +38,7 @@ def infer_habits(column: Column, spec: ColumnSpec, profile: Profile, in_sparse_f
     guesses: dict[str, Any] = {
         "real_values": tuple(mark for mark in believable if mark not in (spec.placeholders or ())) or None,
         "placeholders": (0.0,) if _zero_is_no_reading(sample, sort, unit, column.name) else None,
-        "blank_is_zero": _blank_is_zero(column, values, sort, in_sparse_family) or None,
+        "blank_is_zero": (not needed and _blank_is_zero(column, values, sort, in_sparse_family)) or None,
         "steady": _is_steady(values[:_SAMPLE]) or None,
         # A limit that is guessed must not cross one that is given.
         "min": 0.0 if (spec.max or 0) >= 0 and _is_never_negative(values, sort, unit) else None,
@@ -69,7 +71,10 @@ def remark_on(column: Column, spec: ColumnSpec) -> str | None:
 
 
 def _blank_share(column: Column) -> float:
-    return float(np.mean(column.cells == Cell.BLANK))
+    """Leaving out the blanks at either end and the longest gap, when it may not have been recorded at all."""
+    gaps = np.diff(np.flatnonzero(column.cells != Cell.BLANK)) - 1
+    blanks = gaps.sum() - gaps.max(initial=0)
+    return float(blanks / (blanks + len(gaps) + 1))
 
 
 def _believable(marks: Sequence[float], others: Floats, column: Column) -> list[float]:
@@ -98,17 +103,19 @@ def _zero_is_no_reading(values: Floats, sort: Nature, unit: str | None, name: st
 
 
 def _blank_is_zero(column: Column, values: Floats, sort: Nature, in_sparse_family: bool) -> bool:
+    if not len(values) or values.min() <= 0 or sort not in ("addition", "amount", "unknown"):
+        return False
+    if (column.cells == Cell.CENSORED).any() or not may_be_added(column.name):
+        return False
     blank = _blank_share(column)
-    if not len(values) or values.min() <= 0 or sort in ("temperature", "rate", "signed"):
-        return False
-    if (column.cells == Cell.CENSORED).any() or sort == "assay":
-        return False
-    if in_sparse_family or (sort == "addition" and blank >= 0.2):
-        return True
-    if sort == "amount":
-        return blank >= 0.4 and quantity(unit_of(column)) in ("mass", None)
-    low, high = np.quantile(values, [0.1, 0.9])
-    return bool(blank >= 0.5 and low >= 1 and high >= 2 * low)
+    if in_sparse_family:
+        # One of them may be too seldom used to tell by itself. Readings that all have one size are samples.
+        in_one_stretch = len(values) >= 10 and blank < 0.05
+        low, high = np.quantile(values, [0.1, 0.9])
+        return not in_one_stretch and bool(sort != "unknown" or (low >= 1 and high >= 2 * low))
+    if sort == "addition":
+        return blank >= 0.2
+    return sort == "amount" and blank >= 0.4 and quantity(unit_of(column)) in ("mass", None)
 
 
 def _is_never_negative(values: Floats, sort: Nature, unit: str | None) -> bool:

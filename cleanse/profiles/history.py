@@ -8,6 +8,7 @@ from cleanse.profiles.combining import combined
 from cleanse.profiles.groups import infer_groups, infer_stages
 from cleanse.profiles.habits import CONSTANT, MOSTLY_BLANK
 from cleanse.profiles.heats import Heats
+from cleanse.profiles.identity import Identity
 from cleanse.profiles.layouts import layouts
 from cleanse.profiles.naming import listed
 from cleanse.profiles.options import ReadOptions, for_history, with_rule, with_settings
@@ -47,7 +48,7 @@ def _read(
     sheet, profile = combined(layouts(inputs, plant), plant)
     require_columns(plant, profile, headers)
     profile, notes = applicable(profile, plant, rule_may_lapse)
-    profile = _completed(sheet, profile)
+    profile = _completed(sheet, _with_restarts(sheet, profile, plant))
     return sheet.noting(*notes, *_oddities(sheet, profile)), profile
 
 
@@ -55,6 +56,14 @@ def _is_refuted(sheet: Sheet, profile: Profile) -> bool:
     """If a profile finds many heats impossible, its names have matched and its meanings have not."""
     remarks = (*sheet.invalid, *Rules(sheet, profile).balances())
     return any(len(remark.rows) > max(5, 0.2 * len(sheet)) for remark in remarks)
+
+
+def _with_restarts(sheet: Sheet, profile: Profile, plant: Profile) -> Profile:
+    """A batch is too short to show that its ids start again each day."""
+    name = profile.single("id")
+    if name and Identity(sheet, profile.but(infer=plant.infer or name not in plant.columns)).restarts:
+        return profile.but(columns=profile.columns | {name: profile.columns[name].but(restarts=True)})
+    return profile
 
 
 def _completed(sheet: Sheet, profile: Profile) -> Profile:

@@ -12,7 +12,7 @@ from cleanse.profiles.cells import kinds_in, names_in
 from cleanse.profiles.codes import changes, combined, content_codes, firsts, latest, ranks, text_codes
 from cleanse.profiles.heats import Remark
 from cleanse.profiles.ordering import in_natural_order, in_order_of
-from cleanse.profiles.profile import Profile, Role
+from cleanse.profiles.profile import ColumnSpec, Profile, Role
 from cleanse.profiles.sheet import Sheet
 from cleanse.tables import arrow
 from cleanse.tables.plain import plain_text
@@ -95,16 +95,21 @@ class Identity:
             return codes
         if self.times is None or np.isnat(self.times).all():
             return codes if "campaign" in self._kinds else combined(codes, self._cycles)
-        days = self.times.astype("datetime64[D]")[latest(~np.isnat(self.times))]
-        order = np.lexsort((days, codes))
-        new_key, gap = changes(codes[order]), np.diff(days[order], prepend=days[order[:1]])
-        later = ~new_key & (gap > np.timedelta64(0, "D"))
-        # Where ids often come back on other days, they restart. One that does so alone is a slip.
-        if later.sum() < max(_SHORTEST_RUN, 0.1 * len(codes)):
-            later &= (gap >= _SHORTEST_CAMPAIGN) & ("campaign" not in self._kinds)
+        order, gaps = self._returns
+        later = gaps > np.timedelta64(0, "D") if self.restarts else self._is_long(gaps)
         heats = np.empty_like(codes)
-        heats[order] = np.cumsum(new_key | later) - 1
+        heats[order] = np.cumsum(changes(codes[order]) | later) - 1
         return heats if "campaign" in self._kinds else combined(heats, self._cycles)
+
+    @cached_property
+    def restarts(self) -> bool:
+        """Where ids often come back within days, they restart. One that does so alone is a slip."""
+        spec = self.profile.columns.get(self.profile.single("id") or "", ColumnSpec())
+        if spec.restarts is not None or not self.profile.infer or self.times is None or not self._recurs:
+            return bool(spec.restarts)
+        _, gaps = self._returns
+        soon = (gaps > np.timedelta64(0, "D")) & ~self._is_long(gaps)
+        return bool(soon.sum() >= max(_SHORTEST_RUN, 0.1 * len(gaps)))
 
     @cached_property
     def key_codes(self) -> Ints:
@@ -118,15 +123,29 @@ class Identity:
             return combined(codes, self.furnaces, self._codes("campaign"))
         return codes
 
+    @property
+    def namesakes(self) -> Ints:
+        """The rows whose key another row has too."""
+        return np.flatnonzero(np.bincount(self.key_codes)[self.key_codes] > 1)
+
+    @property
+    def telling(self) -> dict[str, Column]:
+        """Rows that differ in these columns are different records."""
+        return {
+            name: column
+            for name, column in self.sheet.columns.items()
+            if (spec := self.profile.columns.get(name))
+            and (spec.role in ("measurement", "context") or spec.holds == "time")
+        }
+
     @cached_property
     def originals(self) -> Ints:
         """For each row, the first one with the same key and the same cells."""
         originals = np.arange(len(self.sheet))
         if self._recurs:
-            rows = np.flatnonzero(np.bincount(self.key_codes)[self.key_codes] > 1)
-            specs = self.profile.columns
-            told = [c for name, c in self.sheet.columns.items() if name in specs and self._tells(name)]
-            originals[rows] = rows[firsts(combined(self.key_codes[rows], content_codes(told, rows)))]
+            rows = self.namesakes
+            contents = content_codes(self.telling.values(), rows)
+            originals[rows] = rows[firsts(combined(self.key_codes[rows], contents))]
         return originals
 
     @cached_property
@@ -169,10 +188,18 @@ class Identity:
         ages[rows] = np.where(new_furnace[start], -1, np.arange(len(rows)) - start)
         return ages
 
-    def _tells(self, name: str) -> bool:
-        """Whether rows that differ in this column are different records."""
-        spec = self.profile.columns[name]
-        return spec.role in ("measurement", "context") or spec.holds == "time"
+    @cached_property
+    def _returns(self) -> tuple[Ints, np.ndarray]:
+        """The rows by key and day, and for each the days since the one before with its key, or 0."""
+        assert self.times is not None
+        days = self.times.astype("datetime64[D]")[latest(~np.isnat(self.times))]
+        order = np.lexsort((days, self.key_codes))
+        gaps = np.diff(days[order], prepend=days[order[:1]])
+        return order, np.where(changes(self.key_codes[order]), np.timedelta64(0, "D"), gaps)
+
+    def _is_long(self, gaps: np.ndarray) -> Mask:
+        """Long enough for a new campaign, where no column tells of one."""
+        return (gaps >= _SHORTEST_CAMPAIGN) & ("campaign" not in self._kinds)
 
     def _column(self, role: Role) -> Column | None:
         return self.sheet.columns.get(self.profile.single(role) or "")

@@ -7,7 +7,10 @@ import numpy as np
 
 from cleanse.errors import CleanseError
 from cleanse.profiles.cells import unit_of
+from cleanse.profiles.counters import ONE_WAY, counters
 from cleanse.profiles.habits import infer_habits, remark_on, sparse_families
+from cleanse.profiles.matching import stem
+from cleanse.profiles.naming import aggregate_name
 from cleanse.profiles.profile import SINGLE_ROLES, TEXT_ROLES, ColumnSpec, Profile
 from cleanse.profiles.roles import infer_roles
 from cleanse.profiles.units import conversion
@@ -21,6 +24,14 @@ def with_roles(columns: Mapping[str, Column], profile: Profile) -> Profile:
     roles = infer_roles({name: columns[name] for name, spec in specs.items() if spec.role is None}, taken)
     for name, (role, why) in roles.items():
         specs[name] = specs[name].but(role=role, why=why or None)
+    readings = [
+        name for name, (role, _) in roles.items() if role == "measurement" and not specs[name].aggregate
+    ]
+    meters = counters(readings, columns, profile.but(columns=specs))
+    if any(
+        spec.role == "measurement" and name not in meters for name, spec in (profile.columns | specs).items()
+    ):
+        specs |= {name: specs[name].but(role="ignored", why=ONE_WAY) for name in meters}
     written = {name: _as_written(name, columns[name], spec) for name, spec in specs.items()}
     return profile.but(columns=profile.columns | written)
 
@@ -31,10 +42,13 @@ def with_habits(columns: Mapping[str, Column], profile: Profile, plant: Profile)
         name: column for name, column in columns.items() if profile.columns[name].role == "measurement"
     }
     sparse, specs = sparse_families(readings), {}
+    ruled = set(map(stem, profile.reads(profile.normal)))
     for name, column in readings.items():
         spec = profile.columns[name]
         if plant.infer or name not in plant.columns:
-            spec = infer_habits(column, spec, profile, name in sparse)
+            names = [name, *(aggregate_name(name, how) for how in spec.aggregate or ())]
+            needed = spec.required or not ruled.isdisjoint(map(stem, names))
+            spec = infer_habits(column, spec, profile, name in sparse, needed)
         specs[name] = spec.but(why=remark_on(column, spec) or spec.why)
     return profile.but(columns=profile.columns | specs)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cleanse.arrays import Ints, Mask
 from cleanse.profiles import vocabulary as terms
 from cleanse.profiles.codes import changes
 from cleanse.profiles.identity import Identity
@@ -11,19 +12,57 @@ from cleanse.tables.table import Column
 
 
 def is_log(sheet: Sheet, profile: Profile) -> bool:
-    """Whether most heats have several rows that differ, and these lie together in time or in the file."""
+    """Whether many heats have several unlike rows, and these lie together in time or in the file."""
     identity = Identity(sheet, profile)
-    codes = identity.key_codes[~identity.repeats]
-    counts = np.bincount(codes)
-    if np.count_nonzero(counts > 1) < max(2, 0.3 * np.count_nonzero(counts)):
+    before, after = _unlike_neighbours(identity)
+    codes = identity.key_codes
+    if len(np.unique(codes[after])) < max(2, 0.3 * (codes.max(initial=-1) + 1)):
         return False
     start = event_times(sheet).start
     if start is None:
-        return bool(np.mean(~changes(codes)) > 0.5 * (1 - np.count_nonzero(counts) / len(codes)))
-    times = sheet.columns[start].values[~identity.repeats]
-    order = np.lexsort((times, codes))
-    gaps = np.diff(times[order])[~changes(codes[order])[1:]]
-    return bool(np.mean(gaps < np.timedelta64(6, "h")) > 0.5)
+        turns = np.cumsum(~identity.repeats)
+        return bool(np.mean(turns[after] - turns[before] == 1) > 0.5)
+    times = sheet.columns[start].values
+    return bool(np.mean(times[after] - times[before] < np.timedelta64(6, "h")) > 0.5)
+
+
+def heats_share_ids(sheet: Sheet, profile: Profile) -> bool:
+    """Whether the id is common to rows that are neither copies nor told apart by a restart."""
+    identity = Identity(sheet, profile)
+    _, after = _unlike_neighbours(identity)
+    return len(after) > 0.2 * len(sheet) and len(identity.conflicts().rows) > 0.05 * len(sheet)
+
+
+def _unlike_neighbours(identity: Identity) -> tuple[Ints, Ints]:
+    """Pairs of rows that follow one another within a key, and are not two copies of one record."""
+    rows, codes = identity.namesakes, identity.key_codes
+    rows = rows[~identity.repeats[rows]]
+    start = event_times(identity.sheet).start
+    rows = rows[np.lexsort((identity.sheet.columns[start].values[rows] if start else rows, codes[rows]))]
+    pairs = np.flatnonzero(~changes(codes[rows]))
+    before, after = rows[pairs - 1], rows[pairs]
+    unlike = ~_are_copies(identity, before, after)
+    return before[unlike], after[unlike]
+
+
+def _are_copies(identity: Identity, before: Ints, after: Ints) -> Mask:
+    """Rows with one time of day, or with mostly the same readings. Zero additions say nothing."""
+    shared, equal = np.zeros((2, len(before)), np.int64)
+    timed, moved = np.zeros((2, len(before)), bool)
+    for column in identity.telling.values():
+        one, other = column.values[before], column.values[after]
+        both = ~np.isnan(one) & ~np.isnan(other)
+        if column.convention.kind == "time":
+            timed |= both & (one != one.astype("datetime64[D]"))
+            moved |= both & (one != other)
+        else:
+            both &= (one != 0) | (other != 0)
+            shared += both
+            equal += both & (one == other)
+    # Events at different times may still share a setpoint or two.
+    return np.where(
+        moved, equal >= np.maximum(3, 0.75 * shared), timed | (equal >= np.maximum(1, shared / 2))
+    )
 
 
 def event_times(sheet: Sheet) -> TableSpec:

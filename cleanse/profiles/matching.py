@@ -21,7 +21,7 @@ def match(headers: Sequence[str], profile: Profile, names: Iterable[str]) -> dic
     own = set(names)
     spelt = [(spelling, name) for name in own for spelling in (name, *profile.columns[name].aliases)]
     found = {header: header for header in headers if header in own}
-    for form in (str, fold, _stem, _squeezed):
+    for form in (str, fold, stem, _squeezed):
         taken = set(found.values())
         wanted, offered = dict[str, set[str]](), dict[str, list[str]]()
         for spelling, name in spelt:
@@ -51,12 +51,12 @@ def named(columns: Sequence[Column], found: dict[str, str], profile: Profile) ->
     return result
 
 
-def _stem(header: str) -> str:
+def stem(header: str) -> str:
     return fold(split_unit(header)[0])
 
 
 def _squeezed(header: str) -> str:
-    return _stem(header).replace("_", "")
+    return stem(header).replace("_", "")
 
 
 def _as_expected(column: Column, spec: ColumnSpec | None) -> Column:

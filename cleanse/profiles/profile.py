@@ -73,6 +73,7 @@ class ColumnSpec(_Section):
     real_values: Numbers | None = None  # those of the profile's placeholders that are readings here
     blank_is_zero: bool | None = None
     steady: bool | None = None  # often equals the heat before, so that is no sign of a copy
+    restarts: bool | None = None  # of the id: on another day, the same one is another heat
     required: bool = False
     kind: Kind | None = None
     decimal: Literal[".", ","] | None = None

@@ -1,4 +1,4 @@
-"""Notes on heats that change no verdict: missing readings and idle units."""
+"""Notes on heats that change no verdict: missing readings, unreadable dates and idle units."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,6 +9,7 @@ from cleanse.profiles.cells import typed
 from cleanse.profiles.codes import firsts, text_codes
 from cleanse.profiles.heats import Remark
 from cleanse.profiles.naming import listed
+from cleanse.profiles.profile import Profile
 from cleanse.profiles.sheet import Sheet
 from cleanse.tables import arrow
 from cleanse.tables.table import Cell, Column
@@ -31,6 +32,15 @@ def missing(columns: Mapping[str, Column], idle: Mapping[str, Mask], sheet: Shee
             blanks[column.name] = np.flatnonzero(cells == Cell.BLANK).astype(np.int32)
             yield _placeholders(column, np.flatnonzero(cells == Cell.NO_READING))
     yield _listing("no reading for", blanks, len(sheet))
+
+
+def undated(sheet: Sheet, profile: Profile) -> Iterator[Remark]:
+    """The heats whose time is typed, but is no date."""
+    if column := sheet.columns.get(profile.single("time") or ""):
+        rows = np.flatnonzero(column.cells == Cell.UNREADABLE)
+        yield Remark(
+            rows, [f'{column.name} "{cell}" is not a date' for cell in typed(column, rows)], column.name
+        )
 
 
 def stopped(groups: Mapping[str, Mask], length: int) -> Remark:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pyarrow.compute as pc
 
+from cleanse.arrays import Floats
 from cleanse.profiles import vocabulary as terms
 from cleanse.profiles.cells import names_in, unit_of
 from cleanse.profiles.outputs import is_output
@@ -60,13 +61,31 @@ def _has_few_values(column: Column) -> bool:
 
 def _is_heat_id(column: Column) -> bool:
     """炉号 is a heat's number in one plant, and a furnace's in the next."""
-    if not terms.HEAT.are_all_of(column.name):
+    if not terms.HEAT.are_all_of(column.name) or _is_an_amount(column):
         return False
     numbered = (
         column.convention.kind == "number" and len(terms.words(column.name)) > 1 and not unit_of(column)
     )
     is_furnace = terms.FURNACE.are_all_of(column.name) and _has_few_values(column)
     return (numbered or _is_code(column)) and not is_furnace
+
+
+def _is_an_amount(column: Column) -> bool:
+    """`Blow` in whole minutes repeats, and goes up and down. Blow numbers that repeat are in sequence."""
+    if column.convention.kind != "number" or " ".join(terms.words(column.name)) not in terms.HEAT_OR_AMOUNT:
+        return False
+    values = column.values[~np.isnan(column.values)]
+    if len(values) < _FEWEST_VALUES or _distinct(column) >= 0.95 * len(values):
+        return False
+    # Up to four furnaces may take turns, each with its own count.
+    return not any(_in_sequence(values[lag:] - values[:-lag]) for lag in range(1, 5))
+
+
+def _in_sequence(steps: Floats) -> bool:
+    moves = steps[steps != 0]
+    return len(moves) > 0 and any(
+        np.mean(way == 1) >= 0.65 or np.mean(way > 0) >= 0.9 for way in (moves, -moves)
+    )
 
 
 def _is_serial(column: Column) -> bool:

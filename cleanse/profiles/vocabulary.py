@@ -49,6 +49,8 @@ HEAT = Terms(
     r"charge(?=.?(?:id|n[oru])) (?<=no.)charge",
     "炉次 爐次 炉号 爐號 熔炼号 熔煉號 批次 批号 批號",
 )
+LOOSE_HEAT = Terms("melt cast blow batch парти[яи]", "批次 批号 批號")  # these may also be a lot of heats
+HEAT_OR_AMOUNT = ("melt", "cast", "blow")  # alone, these may also be tonnes or minutes
 SERIAL = Terms(
     r"id key no nr number # номер index row record serial seq sequence unnamed.0", "序号 序號 编号 編號"
 )
@@ -93,7 +95,8 @@ _RATE = Terms(
 )
 _ADDITION = Terms(
     r"add added additions? additives? alloys? bulk wire flux lime dolomite dolime fluorspar coke ore "
-    r"reverts? coolant fesi femn simn fecr fev femo adicion добавк\w+ присадк\w+ известь проволока",
+    r"reverts? coolant limestone skulls? recarburi[sz]er fenb feti feni casi ferro\w+ "
+    r"fesi femn simn fecr fev femo adicion добавк\w+ присадк\w+ известь проволока",
     "加入 添加 合金 石灰 熔剂 熔劑 冷料",
 )
 _AMOUNT = Terms(
@@ -102,6 +105,15 @@ _AMOUNT = Terms(
     "重量 质量 質量 (?<!含)量",
 )
 _ASSAY = Terms(r"assay content grade analysis ley leyes gehalt содержание", "含量 品位 成分 含[铜銅铁鐵硫碳]")
+_PROPERTY = Terms(
+    "hydrogen nitrogen oxygen h2 n2 o2 ppm activity basicity moisture ratio size density viscosity "
+    r"energy kwh volume nm3 duration sample основность влажность",
+    "碱度 鹼度 水分 粒度 活度 [氢氫氮氧]",
+)
+_PRODUCT = Terms(
+    "slag dust tap tapped steel blister matte metal output product ladle escoria шлак[а]?",
+    "渣 出钢 出鋼 产量 產量 粗铜 粗銅",
+)
 _ELEMENT = Terms(
     "si mn cu fe cr ni mo al ti nb sn pb zn as sb bi ag au co sio2 cao mgo al2o3 feo fe3o4 mno p2o5 "
     "so2 carbon sulfur sulphur phosphorus silicon manganese copper magnetite",
@@ -131,6 +143,13 @@ def nature(column: Column, unit: str | None) -> Nature:
     if column.convention.kind == "duration":
         return "amount"
     return "assay" if names_a_substance(name) else "unknown"
+
+
+def may_be_added(name: str) -> bool:
+    """Not what is measured of an addition, like `coke moisture`, nor what comes out, like `slag (t)`."""
+    if _PROPERTY.are_in(name) or _ASSAY.are_in(name):
+        return False
+    return _ADDITION.are_in(name) or not _PRODUCT.are_in(name)
 
 
 def names_a_substance(name: str) -> bool:

@@ -97,6 +97,26 @@ def test_a_blank_addition_is_zero_and_a_blank_reading_is_missing():
         assert judged(heats).iloc[1, 2:].fillna(-1).tolist() == [0, -1, -1]
 
 
+HALF = np.arange(60) < 30
+
+
+@pytest.mark.parametrize(
+    ("columns", "normal"),
+    [
+        *(({name: sparse(4, 2)}, None) for name in ("hydrogen", "k", "coke moisture", "slag weight (t)")),
+        ({f"N2 {number}": sparse(40, 20) for number in range(3)}, None),
+        ({"FeSi (kg)": sparse(80, 30)}, "fesi < 500"),
+        ({"FeSi (kg)": np.where(HALF, np.nan, around(80, 9))}, None),
+        ({"FeSi (kg)": np.where(HALF, around(80, 9), np.nan)}, None),
+        ({"FeSi (kg)": np.where(np.roll(HALF, 15), np.nan, around(80, 9))}, None),
+    ],
+)
+def test_a_blank_stays_blank_where_it_may_be_a_reading_not_taken(columns, normal):
+    heats = history(table(**columns), normal=normal)
+    for name, cells in columns.items():
+        np.testing.assert_array_equal(judged(heats)[name], cells)
+
+
 def test_a_column_that_logs_its_zeros_has_real_blanks():
     frame = edited(table(**{"FeSi (kg)": sparse(80, 30)}), "FeSi (kg)", {0: 0})
     assert np.isnan(judged(history(frame))["FeSi (kg)"][1])

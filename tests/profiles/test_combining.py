@@ -52,6 +52,18 @@ def test_monthly_files_stack_whatever_their_spelling_and_units():
     assert by_row(heats.invalid) == {33: 'x "1O" in row 5 of april.csv is not a number'}
 
 
+def test_late_readings_complete_a_joined_table_and_a_log():
+    assays, events = lab(30), log()
+    whole = history({"arc": events, "lab": assays})
+    twice = {
+        "arc": pd.concat([events.assign(**{"temp (°C)": np.nan}), events]),
+        "lab": pd.concat([assays.assign(cu=np.nan), assays]),
+    }
+    for heats in (history(twice), batch(twice, whole)):
+        pd.testing.assert_frame_equal(by_heat(heats), by_heat(whole))
+        assert not heats.invalid
+
+
 def test_sheets_stack_and_a_short_summary_sheet_is_left_out():
     with pd.ExcelWriter("year.xlsx") as book:
         table()[:30].to_excel(book, sheet_name="March", index=False)

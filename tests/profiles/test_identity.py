@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.profiles.read import batch, by_row, edited, history, table
+from tests.profiles.read import batch, by_row, edited, history, judged, notes, table
 
 
 def test_an_exact_repeat_keeps_its_row_and_is_marked():
@@ -47,6 +47,36 @@ def test_an_id_may_come_back_for_another_heat(columns):
     assert not heats.invalid
 
 
+def test_a_short_batch_knows_that_ids_restart_each_day():
+    frame = table(heat=np.arange(60) % 3 + 1)
+    assert not batch(frame[:6], history(frame)).invalid
+    assert list(by_row(batch(edited(frame[:6], "heat", {1: 1}), history(frame)).invalid)) == [0, 1]
+    assert len(by_row(batch(frame, history(table())).invalid)) == 60
+
+
+@pytest.mark.parametrize("without", [{}, {"time": None}])
+@pytest.mark.parametrize("lacking", [np.nan, "NULL", -9999])
+def test_a_repeat_that_fills_in_blanks_is_the_same_heat(without, lacking):
+    frame = table(**without)
+    early, fitted = frame[:40].assign(x=lacking).astype({"x": object}), history(frame)
+    early.loc[:9, "x"] = frame["x"][:10]
+    for inputs in (
+        {"jan": early, "feb": frame[10:]},
+        pd.concat([early, frame[10:]]).sort_index(kind="stable"),
+    ):
+        for heats in (history(inputs), batch(inputs, fitted)):
+            pd.testing.assert_frame_equal(judged(heats), frame[["feed (t)", "x"]])
+            assert not heats.invalid
+            assert "fills in its blanks: row 12" in notes(heats)
+
+
+@pytest.mark.parametrize("without", [{}, {"time": None}, {"time": np.datetime64("2025-03-13")}])
+def test_overlapping_exports_that_differ_are_invalid_and_no_log(without):
+    frame = table(**without)
+    heats = history(pd.concat([frame, frame[20:].assign(x=frame["x"] + 1)]).sort_index(kind="stable"))
+    assert list(by_row(heats.invalid)) == list(range(20, 100))
+
+
 def test_a_duplicate_within_a_campaign_is_still_found():
     frame = edited(table(heat=np.arange(60) % 20 + 1, time=None), "heat", {29: 9})
     assert list(by_row(history(frame).invalid)) == [28, 29]
@@ -67,6 +97,8 @@ def test_an_unreadable_date_stays_behind_the_row_above():
     heats = history(edited(table(), "time", {7: "31.31.2025"}))
     assert heats.order.tolist() == list(range(60))
     assert not heats.invalid
+    assert by_row(heats.remarks) == {7: 'time "31.31.2025" is not a date'}
+    assert "time can't be read as a date in row 9" in notes(heats)
 
 
 def test_taking_heats_moves_their_remarks_and_order():

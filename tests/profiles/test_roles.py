@@ -18,7 +18,10 @@ SHUFFLED = np.random.default_rng(0).permutation(60)
         ("ref", [f"7F{number:04}" for number in SHUFFLED], "id"),
         ("k", np.arange(60) + 900, "id"),
         ("k", 5000 + 7 * SHUFFLED, "measurement"),
-        ("k", np.sort(around(500, 20, digits=0)), "measurement"),
+        ("Blow", around(200, 8, digits=0), "measurement"),
+        ("Blow", np.arange(60) % 3 + 1, "id"),
+        ("Batch", 5000 + 7 * SHUFFLED, "id"),
+        ("Batch", np.arange(60) // 5 + 100, "ignored"),
         ("Heat input (kWh)", 5000 + 7 * SHUFFLED, "measurement"),
         ("Charge", 5000 + 7 * SHUFFLED, "measurement"),
         ("Product", around(120, 5, digits=0), "measurement"),
@@ -42,6 +45,54 @@ def test_a_role_comes_from_the_name_and_the_cells(header, cells, role):
     assert roles(heats) == {"time": "time", "feed (t)": "measurement", "x": "measurement", header: role}
     assert (header in judged(heats)) == (role == "measurement")
     assert all(use.why for use in heats.uses if use.role == "ignored")
+
+
+def test_a_loose_name_gives_way_to_the_real_id():
+    heats = history(table(Blow=around(16, 2, digits=0)))
+    assert (roles(heats)["heat"], roles(heats)["Blow"]) == ("id", "measurement")
+    heats = history(table(heat=None, Batch=np.arange(60) // 5, ref=[f"7F{n:04}" for n in SHUFFLED]))
+    assert (roles(heats)["ref"], roles(heats)["Batch"]) == ("id", "ignored")
+    assert not heats.invalid
+
+
+def test_many_conflicts_suggest_another_id():
+    assert "with --id, or leave it out with --ignore" in notes(history(table(heat=np.arange(60) // 5)))
+    assert "--id" not in notes(history(edited(table(), "heat", {9: "H008"})))
+
+
+METER = around(200, 15, digits=1).cumsum().round(1)
+
+
+@pytest.mark.parametrize(
+    ("columns", "role"),
+    [
+        ({"k": METER}, "ignored"),
+        ({"k": METER, "time": None}, "ignored"),
+        ({"k": METER[::-1]}, "ignored"),
+        ({"k": np.where(np.arange(60) == 20, 1.5, METER)}, "ignored"),
+        ({"k": METER + np.arange(60) % 2 * 9e4, "furnace": ["A", "B"] * 30}, "ignored"),
+        ({"k": 1_700_000_000 + 28_800 * np.arange(60)}, "ignored"),
+        ({"k": np.arange(60) // 3}, "ignored"),
+        ({"k": np.arange(60) // 3 % 15}, "measurement"),
+        ({"k": np.arange(60) // 20 * 2.5}, "measurement"),
+        ({"k": np.sort(around(500, 20, digits=0)), "time": None}, "measurement"),
+    ],
+    ids=["meter", "undated", "falling", "slip", "furnaces", "unix", "days", "reset", "setpoint", "sorted"],
+)
+def test_a_column_that_runs_one_way_is_a_counter(columns, role):
+    frame = table(**columns)
+    for rows in (frame, frame.sample(frac=1, random_state=0) if "time" in frame else frame[::-1]):
+        (use,) = [use for use in history(rows).uses if use.header == "k"]
+        assert (use.role, "counter" in use.why) == (role, role == "ignored")
+
+
+def test_a_stray_unit_is_not_the_unit_of_its_column():
+    frame = edited(table(), "x", {3: "50000 kg"})
+    fitted = history(frame)
+    assert judged(fitted)["x"][3] == 50000
+    assert judged(batch("heat,feed (t),x (t)\nA,200,50\n", fitted))["x"].tolist() == [50]
+    assert [measure.unit for measure in batch(frame[2:4], history(table())).measures] == ["t", None]
+    assert list(by_row(batch(edited(table(2), "feed (t)", {0: "200 kg"}), fitted).invalid)) == [0]
 
 
 def test_ids_stay_as_typed_and_apart():
@@ -116,6 +167,8 @@ def test_a_column_ignored_in_a_batch_is_not_judged_but_kept():
     assert judged(heats)["feed (t)"].isna().all()
     assert not heats.invalid + heats.remarks
     assert heats.record()["feed (t)"].to_pylist() == new["feed (t)"].tolist()
+    odd = batch(edited(new, "feed (t)", {1: "2OO"}), history(table()), ignore=["feed"])
+    assert odd.record()["feed (t)"][1].as_py() == "2OO"
 
 
 def test_a_batch_may_name_another_id():
