@@ -26,7 +26,7 @@ class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.run("fit", self.file(5000), "--model", "plant.model", *CSV)
-        cost([*SCRIPT, "fit", self.file(5000), "plant.joblib", "script.csv"], folder)
+        cost([*SCRIPT, "fit", self.file(5000), "plant.joblib", "scores"], folder)
 
     def file(self, heats: int, suffix: str = ".csv", seed: int = SEED) -> str:
         name = f"{heats}-{seed}{suffix}"
@@ -55,10 +55,12 @@ class Bench:
             costs.append(cost([*CLEANSE, *words], self.folder, **environment))
         return min(costs)
 
-    def race(self, title: str, job: str, file: str, model: str = "plant") -> list[str]:
+    def race(
+        self, title: str, job: str, file: str, model: str = "plant", written: str = "scores"
+    ) -> list[str]:
         model = "fresh" if job == "fit" else model
         ours = self.run(job, file, "--model", f"{model}.model", *CSV)
-        script = [*SCRIPT, job, file, f"{model}.joblib", "script.csv"]
+        script = [*SCRIPT, job, file, f"{model}.joblib", written]
         theirs = min(cost(script, self.folder) for _ in range(3 if ours.seconds < 2 else 1))
         ratio = f"{theirs.seconds / ours.seconds:.1f}x"
         return [title, duration(ours.seconds), duration(theirs.seconds), ratio, f"{ours.mebibytes:,} MiB"]
@@ -69,6 +71,8 @@ def races(bench: Bench) -> Iterator[list[str]]:
     yield bench.race("`flag`, a CSV of 20,000", "flag", bench.file(20_000, seed=1))
     yield bench.race("`flag`, a workbook of 20,000", "flag", bench.file(20_000, ".xlsx", seed=1))
     yield bench.race("`flag`, a CSV of 1,000,000", "flag", bench.file(1_000_000, seed=1))
+    title = "The same, with the script writing the table too"
+    yield bench.race(title, "flag", bench.file(1_000_000, seed=1), written="table")
     for heats in (500, 5000, 20_000, 100_000):
         yield bench.race(f"`fit`, {heats:,}", "fit", bench.file(heats))
 
@@ -83,7 +87,7 @@ def awkward(bench: Bench) -> Iterator[list[str]]:
     name = bench.save(pd.DataFrame(wide.round(2)).add_prefix("x"), "wide.csv")
     yield bench.race("`fit`, 5,000 x 300", "fit", name)
     bench.run("fit", name, "--model", "wide.model", *CSV)
-    cost([*SCRIPT, "fit", name, "wide.joblib", "script.csv"], bench.folder)
+    cost([*SCRIPT, "fit", name, "wide.joblib", "scores"], bench.folder)
     yield bench.race("`flag`, 5,000 x 300", "flag", name, "wide")
 
 

@@ -1,4 +1,4 @@
-"""The script that an engineer would write instead of cleanse: peer_script.py fit|flag INPUT MODEL OUTPUT."""
+"""The script that an engineer would write instead of cleanse. Usage: fit|flag INPUT MODEL scores|table"""
 
 import sys
 
@@ -17,4 +17,5 @@ if job == "fit":
     joblib.dump(model, model_path)
 else:
     model = joblib.load(model_path)
-table.iloc[:, :1].assign(score=-model.decision_function(readings)).to_csv(output, index=False)
+written = table if output == "table" else table.iloc[:, :1]
+written.assign(score=-model.decision_function(readings)).to_csv("script.csv", index=False)
