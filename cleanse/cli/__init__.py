@@ -1,5 +1,6 @@
 """The command line: one small file per command, which parses, calls the library and prints."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -40,4 +41,9 @@ def cleanse(
 
 
 def main() -> None:
-    app(prog_name="cleanse")
+    # A job makes few cycles, and searching the libraries' objects for them takes a tenth of a small one.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="cleanse")
+    finally:
+        gc.freeze()

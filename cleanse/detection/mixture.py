@@ -56,7 +56,11 @@ class Mixture:
         return found[np.argsort(np.concatenate(groups))] if counts.any() else found
 
     def _piece_size(self, blanks: int) -> int:
-        return max(min(4 * BLOCK_CELLS, 16 * BLOCK_CELLS // (blanks + 1)) // self.means.size, 8)
+        return max(
+            min(4 * BLOCK_CELLS, 16 * BLOCK_CELLS // (blanks + 1)) // self.means.size,
+            512 // (blanks + 1) ** 2,
+            8,
+        )
 
     @cached_property
     def covariances(self) -> Floats:

@@ -8,11 +8,11 @@ from cleanse.detection.mixture import Mixture
 from cleanse.svm.kernels import squared_distances
 
 FREEDOM = 10.0
-STEPS = 4
+STEPS = 3
 RIDGE = 2e-4
 PRIOR = 1.5  # how strongly each mode is drawn to the pooled shape
 _ROWS_A_MODE = 10
-_MOST_CELLS = 1_500_000  # of all modes' precisions, which bounds the work on very wide tables
+_MOST_CELLS = 800_000  # of all modes' precisions, which bounds the work on very wide tables
 
 
 def fit_mixture(

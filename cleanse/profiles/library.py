@@ -3,6 +3,7 @@
 import tomllib
 from importlib.resources import files
 from importlib.resources.abc import Traversable
+from importlib.util import find_spec
 from pathlib import Path
 
 from cleanse.errors import CleanseError
@@ -15,7 +16,9 @@ MOST_DOTS = 64  # in a line: tomllib's work grows with the square of a dotted ke
 
 def shipped() -> dict[str, Traversable]:
     """The shipped profiles' files, by name."""
-    found = sorted(files("cleanse.plants").iterdir(), key=lambda file: file.name)
+    # Python run in a checkout imports the source from there, where plants/ stands beside the package.
+    folder = files("cleanse.plants") if find_spec("cleanse.plants") else Path(__file__).parents[2] / "plants"
+    found = sorted(folder.iterdir(), key=lambda file: file.name)
     return {file.name.removesuffix(".toml"): file for file in found if file.name.endswith(".toml")}
 
 
