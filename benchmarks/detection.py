@@ -54,7 +54,9 @@ def report(results: pd.DataFrame) -> None:
         ["false alarms", "faults flagged", "right column"]
     ]
     header = ["", "False alarms", "Faults flagged", "Right column"]
-    print_table("At the default limit", header, flags.mean().itertuples())
+    print_table(
+        "At the default limit", header, ([", ".join(key), *row] for key, *row in flags.mean().itertuples())
+    )
     over = (
         [history, rates.mean(), f"{(rates > 0.02).sum()} of {len(rates)}", rates.max()]
         for history, rates in public
