@@ -52,7 +52,10 @@ def known_fault_check(
     found = (
         f"AUC {before.mean():.2f} without it and {after[best].mean():.2f} with it, on {len(bads):,} bad heats"
     )
-    if gains[best].mean() <= max(_LEAST_GAIN, gains[best].std() / np.sqrt(len(bads))):
+    # Few bad heats can seem to differ by chance, so the AUC must also be clearly above a guess's.
+    guessing = 0.5 + 2 / np.sqrt(12 * len(bads))
+    clear = gains[best].mean() > max(_LEAST_GAIN, gains[best].std() / np.sqrt(len(bads)))
+    if not clear or after[best].mean() < guessing:
         return [], (f"The known-fault check is off, as it did not clearly help: {found}.",)
     return [tried[best]], (f"The known-fault check is on: {found}.",)
 

@@ -59,7 +59,9 @@ def history_of(heats: Heats) -> History:
 def require_enough(history: History, source: str) -> None:
     usable, off_spec = history.learn.sum(), history.off_spec.sum()
     if usable < LEAST_HEATS:
-        advice = f"check the normal rule, which {off_spec} break" if off_spec else "see `cleanse inspect`"
+        advice = (
+            f"check the normal rule, which leaves out {off_spec}" if off_spec else "see `cleanse inspect`"
+        )
         raise CleanseError(
             f"{source} gives {usable} usable heats of {len(history.values)}, and learning needs at least "
             f"{LEAST_HEATS}. Add more history, or {advice}."

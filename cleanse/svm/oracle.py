@@ -42,7 +42,12 @@ def _solve_in_unit_box(q: Floats, p: Floats, width: Floats, total: float | None)
     box = spmatrix([-1.0] * size + [1.0] * size, range(2 * size), [*range(size)] * 2)
     limits = matrix(np.repeat([0.0, 1.0], size))
     equality = () if total is None else (matrix(width[None] / width.mean()), matrix(total / width.mean()))
-    result = solvers.qp(matrix(q / scale), matrix(p / scale), box, limits, *equality, options=OPTIONS)
+    try:
+        result = solvers.qp(matrix(q / scale), matrix(p / scale), box, limits, *equality, options=OPTIONS)
+    except ValueError as error:
+        raise ValueError(
+            "cvxopt needs a positive definite kernel, unlike the sigmoid. Use solver='smo'."
+        ) from error
     if result["status"] != "optimal" and not result["gap"] < 1e-6 * abs(result["primal objective"]) + 1e-12:
         raise ValueError("cvxopt found no optimum. Scale the columns, or use solver='smo'.")
     shares = np.array(result["x"]).ravel()

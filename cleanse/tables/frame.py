@@ -83,7 +83,7 @@ def _numbers(name: str, series: Any, known: Convention | None) -> Column:
     text = plain_text(values) if series.dtype.kind == "f" else pa.array(series).cast(pa.string())
     cells = np.isnan(values).view(np.int8)
     infinite = np.isinf(values)
-    cells[infinite], values[infinite] = Cell.NO_READING, np.nan
+    cells[infinite], values[infinite] = Cell.UNREADABLE, np.nan
     unit = split_unit(name)[1] or (known.unit if known else None)
     if known and known.kind in ("number", "duration"):
         return Column(name, text, values, cells, Convention(known.kind, unit=unit))

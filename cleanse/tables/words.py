@@ -18,8 +18,8 @@ _NOTHING = (
 _NO_NUMBER = (
     r"na|none|nil|missing|empty|blank|unknown|error|err|bad|fail(?:ed)?|fault|invalid|timeout|shutdown|configure"
     r"|offline|off|over range|under range|overflow|pending|tb[ad]|n/[mrs]|n\.?[ms]\.?|no reading|no value|x+"
-    r"|not (?:measured|available|sampled|analy[sz]ed|recorded)|[-+]?inf(?:inity)?"
-    r"|bad value|not a number|-?[0-9]\.#\w+|-?∞|×|down|idle|n/c"
+    r"|not (?:measured|available|sampled|analy[sz]ed|recorded)"
+    r"|bad value|not a number|-?[0-9]\.#\w+|×|down|idle|n/c"
     r"|s/[mrl]|sin (?:muestra|lectura|registro|informaci[oó]n)|detenido"
     r"|n\.? ?[bv]\.|keine? (?:daten|wert|probe)"
     r"|нет(?: пробы)?|н/а|простой|ремонт|[无無](?:样|樣)?|空|缺失?|[未待](?:测|測|检|檢|化验|化驗|取样|取樣)"

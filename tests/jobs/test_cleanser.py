@@ -54,3 +54,12 @@ def test_a_column_with_too_little_history_is_said_to_be_unchecked():
     history = heats(100).assign(arsenic=[0.05, 0.06, 0.04] + [None] * 97)
     flags = cleanse.fit(history).flag(typical(2).assign(arsenic=[5000, None])).flags
     assert ["arsenic is not checked" in reason for reason in flags["reason"].fillna("")] == [True, False]
+
+
+@pytest.mark.parametrize("cell", [np.inf, -np.inf, "inf", "-Infinity", "∞"])
+def test_an_infinite_reading_is_invalid(fitted, cell):
+    batch = with_cell(typical(5), "0302", "air", cell)
+    for source in (batch, save(batch, "batch.csv")):
+        flags = cleanse.load().flag(source).flags
+        assert flags["verdict"].tolist() == ["normal", "invalid", "normal", "normal", "normal"]
+        assert flags["suspect_column"][1] == "air"

@@ -135,3 +135,9 @@ def test_memory_stays_far_below_the_kernel_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8000 * 8000 * 8 / 30
+
+
+def test_cvxopt_refuses_an_indefinite_kernel_in_plain_words():
+    rows = 3 * np.random.default_rng(0).normal(size=(100, 4))
+    with pytest.raises(ValueError, match="positive definite kernel"):
+        SVDD(kernel="sigmoid", gamma=1.0, solver="cvxopt").fit(rows)

@@ -77,7 +77,6 @@ def test_censored_values_first_seen_late(read_column):
         "#N/A",
         "NA",
         "nan",
-        "inf",
         "s/m",
         "n.b.",
         "停炉",
