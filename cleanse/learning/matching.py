@@ -19,6 +19,8 @@ _SAME_HEAT_WITHIN = np.timedelta64(12, "h")
 _SAMPLE = 500
 _RENAMED = 0.8  # the share of readings in common
 _FEWEST_READINGS = 3
+_TOLERANCE = 1e-11  # relative: a spreadsheet keeps 15 digits, and a change of unit 12
+_UNHASHED_BITS = 30  # of a number's 53, which leaves about seven digits
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Records:
     keys: Sequence[str]
     times: Times  # NaT where unknown
     values: Floats
+
+    def moments(self) -> Iterator[tuple[str, int]]:
+        return zip(self.keys, self.times.view(np.int64).tolist(), strict=True)
 
     def signatures(self) -> Iterator[tuple[str, int, bytes]]:
         return zip(self.keys, self.times.view(np.int64).tolist(), _row_bytes(self.values), strict=True)
@@ -53,11 +58,17 @@ def times_of(heats: Heats) -> Times:
     return np.full(len(heats), "NaT", "M8[s]") if heats.times is None else heats.times.astype("M8[s]")
 
 
+def same(first: Floats, second: Floats) -> Mask:
+    """Equal but for the digits that saving loses, or both blank."""
+    larger = np.maximum(first, second)
+    lowered = larger * (1 - np.copysign(_TOLERANCE, larger))
+    return (np.minimum(first, second) >= lowered) | (np.isnan(first) & np.isnan(second))
+
+
 def match(new: Records, old: Records, heat_of: Ints | None = None) -> Matches:
     """`heat_of` groups old rows that are versions of one heat."""
     heat_of = np.arange(len(old.keys)) if heat_of is None else heat_of
-    exact = {signature: row for row, signature in enumerate(old.signatures())}
-    earlier = np.array([exact.get(signature, -1) for signature in new.signatures()], int)
+    earlier = _twins(new, old)
     unchanged = earlier >= 0
     taken = set(heat_of[earlier[unchanged]].tolist())
     usual = _usual(np.concatenate([old.values[-_SAMPLE:], new.values[-_SAMPLE:]]))
@@ -78,6 +89,24 @@ def match(new: Records, old: Records, heat_of: Ints | None = None) -> Matches:
             earlier[row] = rival
             taken.add(heat_of[rival])
     return Matches(earlier, unchanged)
+
+
+def _twins(new: Records, old: Records) -> Ints:
+    """The last old row with the same key, time and values, or -1."""
+    hashed = {signature: row for row, signature in enumerate(old.signatures())}
+    twins = np.array([hashed.get(signature, -1) for signature in new.signatures()], int)
+    found = np.flatnonzero(twins >= 0)
+    twins[found[~same(new.values[found], old.values[twins[found]]).all(1)]] = -1
+    # A hash only saves time: however it rounds, two values that are the same can fall either side of a step.
+    missed = np.flatnonzero(twins < 0).tolist()
+    rivals = defaultdict(list)
+    for row, moment in enumerate(old.moments() if missed else ()):
+        rivals[moment].append(row)
+    moments = list(new.moments())
+    for row in missed:
+        if rows := rivals.get(moments[row]):
+            twins[row] = np.where(same(new.values[row], old.values[rows]).all(1), rows, -1).max()
+    return twins
 
 
 def _same_moment(new: Records, old: Records, rows: Ints) -> Iterator[tuple[int, int]]:
@@ -105,12 +134,16 @@ def _likeness(heat: Floats, rivals: Floats, usual: Floats, apart: np.ndarray) ->
 
 def _shared(heat: Floats, rivals: Floats, usual: Floats) -> tuple[Floats, Ints]:
     """The share of readings in common, and of how many. Zero additions and setpoints say nothing."""
-    telling = ~np.isnan(heat) & ~np.isnan(rivals) & ((heat != usual) | (rivals != usual))
+    telling = ~np.isnan(heat) & ~np.isnan(rivals) & ~(same(heat, usual) & same(rivals, usual))
     count = telling.sum(1)
-    return ((heat == rivals) & telling).sum(1) / np.maximum(count, 1), count
+    return (same(heat, rivals) & telling).sum(1) / np.maximum(count, 1), count
 
 
 def _row_bytes(values: Floats) -> Iterator[bytes]:
     # One bit pattern for every blank, and one for 0 and -0.
     plain = np.ascontiguousarray(np.where(np.isnan(values), np.nan, values + 0.0), dtype="<f8")
-    return (row.tobytes() for row in plain)
+    # Rounded, not cut: a whole number and a hair less must agree.
+    bits = plain.view("<u8")
+    bits += 1 << (_UNHASHED_BITS - 1)
+    bits >>= _UNHASHED_BITS
+    return (row.tobytes() for row in bits)

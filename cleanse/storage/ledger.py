@@ -14,7 +14,7 @@ import pyarrow as pa
 from cleanse.arrays import Ints, Mask
 from cleanse.detection.judge import remarked
 from cleanse.detection.verdicts import Verdict
-from cleanse.learning.matching import Records, keys_of, match, times_of
+from cleanse.learning.matching import Records, keys_of, match, same, times_of
 from cleanse.profiles.heats import Heats
 from cleanse.storage.database import ledger_path, to_blob, transaction
 from cleanse.storage.entries import Entries, as_numbers, select
@@ -82,7 +82,7 @@ class Ledger:
         outdated = matches.unchanged & ~unchanged & ~of_heat(_last_from(known, sources), False)
         review, corrected = of_heat(known.review, 0), np.flatnonzero((matches.earlier >= 0) & ~unchanged)
         was = old[matches.earlier[corrected]]
-        only_completed = ((was == new[corrected]) | np.isnan(was)).all(1) & ~matches.unchanged[corrected]
+        only_completed = (same(was, new[corrected]) | np.isnan(was)).all(1) & ~matches.unchanged[corrected]
         # A review is of the values that were seen: nobody has vouched for a late reading, or a corrected one.
         review[corrected] = np.where(only_completed & (review[corrected] < 0), -1, 0)
         return Recall(

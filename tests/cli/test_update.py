@@ -33,6 +33,14 @@ def reviewed(frame, reviews):
     return WORKBOOK
 
 
+def edit(path, place, **cells):
+    book = openpyxl.load_workbook(path)
+    header, *rows = book["Heats"].iter_rows()
+    for name, value in cells.items():
+        rows[place][[cell.value for cell in header].index(name)].value = value
+    book.save(path)
+
+
 def two_outliers():
     return with_cell(with_cell(typical(8), "0302", "flux", 24), "0303", "air", 5)
 
@@ -206,3 +214,16 @@ def test_updates_never_get_used_to_a_change_that_nobody_accepted():
     for start in (0, 50, 100):
         cleanser = cleanser.update(broken[start : start + 50], window=100)
     assert set(cleanser.flag(broken[150:]).flags["verdict"]) == {"outlier"}
+
+
+@pytest.mark.parametrize("dropped", [[], ["time"], ["heat", "time"]], ids=["dated", "undated", "nameless"])
+def test_a_workbook_that_lost_digits_holds_the_same_heats(dropped):
+    log = heats(60).drop(columns=dropped)
+    log[log.select_dtypes(float).columns] *= 1 + 1e-3 / 7
+    run("fit", save(log, "log.csv"), "--model", "m")
+    edit("reports/log.flags.xlsx", 3, review="bad")
+    tally = document("update", "reports/log.flags.xlsx", "--model", "m")["heats"]
+    assert (tally["reviewed_bad"], tally["corrected"], tally["known"]) == (1, 0, 59)
+    assert document("export", "clean.csv", "--model", "m")["recorded"] == 60
+    run("fit", "log.csv", "--model", "m", *CSV)
+    assert cleanse.load("m").model.memory.reviews.nonzero()[0].tolist() == [3]

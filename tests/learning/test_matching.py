@@ -47,3 +47,19 @@ def test_setpoints_and_zero_additions_do_not_make_two_heats_one():
 def test_an_earlier_heat_is_claimed_once():
     new = records(("7", "NaT", [200, 120, 1220, 9.9]), ("7", "NaT", HEAT))
     assert match(new, records(("7", "NaT", HEAT))).earlier.tolist() == [-1, 0]
+
+
+@pytest.mark.parametrize("digits", [12, 15, 16])
+def test_lost_digits_change_no_heat_but_a_correction_does(digits):
+    values = np.random.default_rng(0).normal(size=(3000, 8)) * 10.0 ** np.arange(-4, 4)
+    saved = np.vectorize(lambda value: float(f"{value:.{digits}g}"))(values)
+    saved[7, 0] *= 1 + 1e-9
+    keys, times = [str(row) for row in range(3000)], np.full(3000, "NaT", "M8[s]")
+    found = match(Records(keys, times, saved), Records(keys, times, values))
+    assert found.earlier.tolist() == list(range(3000))
+    assert np.flatnonzero(~found.unchanged).tolist() == [7]
+
+
+def test_values_either_side_of_a_rounding_step_are_the_same():
+    for step in 1 + 2.0 ** -np.arange(1, 45):
+        assert match(records(("7", "NaT", [step - 1e-15])), records(("7", "NaT", [step]))).unchanged.all()
