@@ -106,14 +106,16 @@ def explain(blame: Blame, place: int, values: Floats, measures: Sequence[Measure
     given = blame.given[place]
     # A blank or an addition that was not made explains little.
     witness = reading(given) if given >= 0 and abs(values[given]) > 0 else None
-    cells = _one_cell(suspects[0], witness) if suspects and blame.alone[place] else _several_cells(suspects)
+    stands_out = bool(suspects) and not suspects[0].admits(suspects[0].value)
+    cells = _one_cell(suspects[0], witness) if stands_out and blame.alone[place] else _several_cells(suspects)
     if blame.broken_total[place] < 0:
         return cells
     total = detector.totals[blame.broken_total[place]]
     whole = reading(total.total) if total.total >= 0 else amount(total.constant)
     parts = [reading(column) for column in total.parts]
     added = amount(sum(part.value for part in parts))
-    return f"{cells}; {' + '.join(part.name for part in parts)} add up to {added}, not {whole}"
+    broken = f"{' + '.join(part.name for part in parts)} add up to {added}, not {whole}"
+    return f"{cells}; {broken}" if stands_out else broken
 
 
 def as_typed(measure: Measure, value: float) -> float:

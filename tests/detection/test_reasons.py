@@ -72,6 +72,12 @@ def test_a_name_that_ends_in_a_digit_stands_apart_from_its_value():
     )
 
 
+def test_a_cell_within_its_range_is_not_called_the_cause():
+    assert reason([130, 220, 1220], {0: (128, 136)}).startswith(
+        "no single cell explains it, but the combination"
+    )
+
+
 def test_swapped_cells():
     text = reason([220, 132, 1220], {0: (128, 136), 1: (210, 230)}, alone=False)
     assert text.startswith("blister 220 t and matte 132 t look swapped")

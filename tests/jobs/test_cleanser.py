@@ -63,3 +63,14 @@ def test_an_infinite_reading_is_invalid(fitted, cell):
         flags = cleanse.load().flag(source).flags
         assert flags["verdict"].tolist() == ["normal", "invalid", "normal", "normal", "normal"]
         assert flags["suspect_column"][1] == "air"
+
+
+def test_a_broken_sum_names_its_columns():
+    def charged(frame):
+        return frame.assign(charge=(frame["feed (t)"] + frame["flux"]).round(2))
+
+    batch = charged(typical(1))
+    (reason,) = (
+        cleanse.fit(charged(heats(200))).flag(batch.assign(charge=batch["charge"] + 0.5)).flags["reason"]
+    )
+    assert f"feed + flux add up to {batch['charge'][0]:g}, not charge {batch['charge'][0] + 0.5:g}" in reason
