@@ -11,6 +11,15 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Times = NDArray[np.datetime64]
 
+_TOLERANCE = 1e-11  # relative: a spreadsheet keeps 15 digits, and a change of unit 12
+
+
+def same(first: Floats, second: Floats) -> Mask:
+    """Equal but for the digits that saving loses, or both blank."""
+    larger = np.maximum(first, second)
+    lowered = larger * (1 - np.copysign(_TOLERANCE, larger))
+    return (np.minimum(first, second) >= lowered) | (np.isnan(first) & np.isnan(second))
+
 
 def column_quantiles(values: Floats, shares: Sequence[float]) -> Floats:
     """(shares, columns), passing over blanks; NaN for a column with nothing else."""

@@ -1,5 +1,6 @@
 """`export`: one clean table of the ledger's heats."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from itertools import compress
@@ -13,6 +14,7 @@ from cleanse.detection.verdicts import Verdict
 from cleanse.errors import CleanseError
 from cleanse.jobs.places import refuse_to_overwrite
 from cleanse.reports.csv_files import write_table_csv
+from cleanse.reports.reviewed import holds_reviews
 from cleanse.storage.database import ledger_path
 from cleanse.storage.entries import Entries, stacked
 from cleanse.storage.headings import Heading, headings_of, lined_up
@@ -34,6 +36,10 @@ def export_file(
     refuse_to_overwrite(
         [path], [Path(each) for batch in entries.batches.values() for each in batch.paths], "name"
     )
+    if _is_reviewed(path):
+        raise CleanseError(
+            f"Writing {path} would replace a workbook that holds reviews. Choose another name."
+        )
     within = _within(entries, since, until) & ~_resolved_duplicates(entries)
     by_verdict = np.isin(entries.verdict, list(keep))
     kept = within & np.where(entries.review != 0, entries.review > 0, by_verdict)
@@ -41,6 +47,12 @@ def export_file(
     _write(_under_headers(entries).take(order[kept[order]]), path)
     counted = within, kept, kept & ~by_verdict, within & by_verdict & ~kept
     return Exported(*(int(mask.sum()) for mask in counted))
+
+
+def _is_reviewed(path: Path) -> bool:
+    with suppress(Exception):  # whatever else it is, it is no flags workbook
+        return holds_reviews(path)
+    return False
 
 
 def _entries(model_path: Path) -> Entries:

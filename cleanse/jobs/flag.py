@@ -56,7 +56,7 @@ class FlagJob:
                 return None
             ledger.set_mark(name, digest)
             heats = read_batch(batch, cleanser.model.profile, self.reading)
-            recall = ledger.recall(heats, batch)
+            recall = ledger.recall(heats, batch, cleanser.model)
             rows = np.flatnonzero(~recall.outdated & (recall.changed | ~recall.reported))
             if not len(rows):
                 return None

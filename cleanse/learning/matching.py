@@ -11,15 +11,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
-from cleanse.arrays import Floats, Ints, Mask, Times, column_quantiles
+from cleanse.arrays import Floats, Ints, Mask, Times, column_quantiles, same
+from cleanse.detection.verdicts import Verdict
 from cleanse.profiles.heats import Heats
+from cleanse.tables.arrow import from_strings, to_numpy
 
 _SAME_HEAT_WITHIN = np.timedelta64(12, "h")
 _SAMPLE = 500
 _RENAMED = 0.8  # the share of readings in common
 _FEWEST_READINGS = 3
-_TOLERANCE = 1e-11  # relative: a spreadsheet keeps 15 digits, and a change of unit 12
 _UNHASHED_BITS = 30  # of a number's 53, which leaves about seven digits
 
 
@@ -58,11 +60,13 @@ def times_of(heats: Heats) -> Times:
     return np.full(len(heats), "NaT", "M8[s]") if heats.times is None else heats.times.astype("M8[s]")
 
 
-def same(first: Floats, second: Floats) -> Mask:
-    """Equal but for the digits that saving loses, or both blank."""
-    larger = np.maximum(first, second)
-    lowered = larger * (1 - np.copysign(_TOLERANCE, larger))
-    return (np.minimum(first, second) >= lowered) | (np.isnan(first) & np.isnan(second))
+def stated_verdicts(heats: Heats) -> Ints:
+    """The verdicts in the input itself, where it is one of our reports; else -1."""
+    for column in heats.columns:
+        if column.name == "verdict":
+            names = from_strings([verdict.name for verdict in Verdict])
+            return to_numpy(pc.index_in(column.text, names), int, -1)
+    return np.full(len(heats), -1)
 
 
 def match(new: Records, old: Records, heat_of: Ints | None = None) -> Matches:

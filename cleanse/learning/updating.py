@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from cleanse.arrays import Ints, Mask
 from cleanse.detection.judge import judge, remarked
@@ -14,11 +13,10 @@ from cleanse.learning.accepting import find_typos
 from cleanse.learning.campaigns import with_ages
 from cleanse.learning.detector import learn_detector
 from cleanse.learning.learn import LEAST_HEATS, fingerprint, require_enough
-from cleanse.learning.matching import Matches, Records, match
+from cleanse.learning.matching import Matches, Records, match, stated_verdicts
 from cleanse.learning.memory import forget, history_from, joined, memory_of, take
 from cleanse.profiles.heats import Heats
 from cleanse.profiles.profile import Profile
-from cleanse.tables.arrow import from_strings, to_numpy
 
 
 @dataclass
@@ -59,9 +57,26 @@ class Update:
         if self.accept_change:
             verdict = _accepted(self.model, heats, verdict)
         self._remember(heats, verdict)
-        self._sources += heats.sources
-        self._rule_columns = np.array([measure.in_rule for measure in heats.measures])
+        self._note(heats)
         return replace(verdicts, verdict=verdict)
+
+    def reject(self, heats: Heats) -> None:
+        """Take in `bad` reviews of heats whose remembered values may be fuller than these."""
+        memory, none = self._memory, np.zeros(len(heats), bool)
+        given = memory_of(heats, with_kinds_of(heats, self._kinds), none, none)
+        earlier = match(_records(given), _records(memory)).earlier
+        bad = np.isin(np.arange(len(memory)), earlier) & (memory.reviews >= 0)
+        self._memory = replace(
+            memory,
+            normal=memory.normal & ~bad,
+            outlier=memory.outlier & ~bad,
+            off_spec=memory.off_spec & ~bad,
+            reviews=np.where(bad, -1, memory.reviews),
+        )
+        self.tally.reviewed_bad += int(bad.sum())
+        self._note(heats)
+        if (earlier < 0).any():
+            self.add(heats.take(np.flatnonzero(earlier < 0)))
 
     def finish(self) -> Model:
         """The next model; or the same one, if there was nothing to learn."""
@@ -77,6 +92,11 @@ class Update:
         return Model(
             self._profile, detector, self._kinds, memory, self.model.version + 1, mark, self._sources
         )
+
+    def _note(self, heats: Heats) -> None:
+        if self._sources[-len(heats.sources) :] != heats.sources:
+            self._sources += heats.sources
+        self._rule_columns = np.array([measure.in_rule for measure in heats.measures])
 
     def _remember(self, heats: Heats, verdict: Ints) -> None:
         old, self._kinds = self._memory, with_kinds_of(heats, self._kinds)
@@ -94,15 +114,6 @@ class Update:
         self.tally.held_back += int((fresh & ~new.normal & (new.reviews >= 0)).sum())
         self.tally.known += len(heats) - int(fresh.sum())
         self.tally.corrected += int(((matches.earlier >= 0) & ~matches.unchanged).sum())
-
-
-def stated_verdicts(heats: Heats) -> Ints:
-    """The verdicts in the input itself, where it is one of our reports; else -1."""
-    for column in heats.columns:
-        if column.name == "verdict":
-            names = from_strings([verdict.name for verdict in Verdict])
-            return to_numpy(pc.index_in(column.text, names), int, -1)
-    return np.full(len(heats), -1)
 
 
 def _with_window(model: Model, window: int) -> Profile:

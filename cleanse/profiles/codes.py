@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow.compute as pc
 
-from cleanse.arrays import Ints, Mask
+from cleanse.arrays import Floats, Ints, Mask, same
 from cleanse.tables import arrow
 from cleanse.tables.arrow import Strings
 from cleanse.tables.table import Column
@@ -35,10 +35,15 @@ def content_codes(columns: Iterable[Column], rows: Ints) -> Ints:
             cells = text_codes(arrow.take(column.text, rows))
         else:
             values = column.values[rows]
-            cells = np.where(np.isnan(values), -1, values.view(np.int64))
+            cells = _number_codes(values) if values.dtype.kind == "f" else values.view(np.int64)
         digest = (digest ^ cells.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
         digest ^= digest >> np.uint64(29)
     return combined(digest)
+
+
+def _number_codes(values: Floats) -> Ints:
+    distinct, inverse = np.unique(values, return_inverse=True)
+    return np.cumsum(~same(distinct, np.roll(distinct, 1)), dtype=np.int64)[inverse]
 
 
 def firsts(codes: Ints) -> Ints:

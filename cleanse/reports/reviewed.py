@@ -16,7 +16,7 @@ def seal(package: ZipFile) -> bytes:
 
 def may_hold_reviews(path: Path) -> bool:
     try:
-        return not _is_sealed(path) and _holds_reviews(path)
+        return not _is_sealed(path) and holds_reviews(path)
     except Exception:  # whatever kept us from looking, the file is worth keeping
         return True
 
@@ -26,7 +26,7 @@ def _is_sealed(path: Path) -> bool:
         return PROPERTIES_PART in package.namelist() and seal(package) in package.read(PROPERTIES_PART)
 
 
-def _holds_reviews(path: Path) -> bool:
+def holds_reviews(path: Path) -> bool:
     from python_calamine import CalamineWorkbook
 
     with CalamineWorkbook.from_path(path) as workbook:

@@ -28,7 +28,8 @@ CREATE TABLE IF NOT EXISTS versions (
     invalid INTEGER NOT NULL, PRIMARY KEY (heat, batch)
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS versions_by_time ON versions (time);
--- Small facts between runs: the digest of each file that was flagged, and the drift that was announced.
+-- Small facts between runs: the digest of each file that was flagged, the drift that was announced, when
+-- each batch's files were saved, and the verdicts that an accepted change replaced.
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 PRAGMA user_version = {FORMAT};
 """

@@ -31,6 +31,7 @@ FROM heats JOIN versions ON heat = heats.id
 class Batch:
     paths: tuple[str, ...]
     seen: np.datetime64
+    saved: int  # when the last of its files was, in nanoseconds; 0 if unknown
     cells: pa.Table
 
 
@@ -51,6 +52,12 @@ class Entries:
     row: Ints
     latest: Mask
     batches: dict[int, Batch]
+
+    def latest_of(self, entries: Ints) -> Ints:
+        """For each of these entries, the last one of its heat."""
+        last = np.zeros(self.heat.max(initial=0) + 1, int)
+        np.maximum.at(last, self.heat, np.arange(len(self.heat)))
+        return last[self.heat[entries]]
 
     def cells(self) -> list[pa.Table]:
         """Each batch's rows, in the order of the entries."""
@@ -134,7 +141,8 @@ def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
 
 
 def _batch(connection: sqlite3.Connection, form: Form, number: int) -> Batch:
-    paths, seen, cells = connection.execute(
-        f"SELECT paths, seen, {form} FROM batches WHERE id = ?", [number]
+    paths, seen, saved, cells = connection.execute(
+        f"SELECT paths, seen, value, {form} FROM batches LEFT JOIN marks ON name = ? WHERE id = ?",
+        [f"saved {number}", number],
     ).fetchone()
-    return Batch(tuple(json.loads(paths)), np.datetime64(seen, "s"), from_blob(cells))
+    return Batch(tuple(json.loads(paths)), np.datetime64(seen, "s"), int(saved or 0), from_blob(cells))

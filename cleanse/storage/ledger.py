@@ -11,14 +11,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from cleanse.arrays import Ints, Mask
+from cleanse.arrays import Floats, Ints, Mask, same
 from cleanse.detection.judge import remarked
+from cleanse.detection.model import Model
 from cleanse.detection.verdicts import Verdict
-from cleanse.learning.matching import Records, keys_of, match, same, times_of
+from cleanse.learning.matching import Records, keys_of, match, times_of
 from cleanse.profiles.heats import Heats
 from cleanse.storage.database import ledger_path, to_blob, transaction
 from cleanse.storage.entries import Entries, as_numbers, select
 from cleanse.storage.headings import judged_cells, typed_cells
+from cleanse.storage.precedence import passed_over
 from cleanse.tables.arrow import from_numpy, take
 
 _ROWS_PER_BLOB = 50_000  # SQLite holds at most 1 GB in one
@@ -26,6 +28,8 @@ _SAME_KEY_OR_TIME = """heat IN (
     SELECT id FROM heats WHERE key IN (SELECT value FROM json_each(?))
     UNION SELECT heat FROM versions WHERE time IN (SELECT value FROM json_each(?))
 )"""
+_RESTORE = """UPDATE heats SET verdict = ?, reported = ?
+WHERE id = ? AND NOT EXISTS (SELECT 1 FROM versions WHERE heat = heats.id AND batch > ?)"""
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,13 @@ class Recall:
 
     heats: Heats
     paths: tuple[str, ...]
+    saved: int  # when the last of them was, in nanoseconds
     keys: list[str]
     cells: pa.Table
     heat: Ints  # its number in the ledger, or -1
     unchanged: Mask  # these are its latest values
     outdated: Mask  # these values have been corrected since
+    completed: Mask  # of those, the ones that only lack a late reading
     verdict: Ints  # -1 for a new heat
     review: Ints  # the input's own, else an earlier one that still stands
     reported: Mask
@@ -58,7 +64,8 @@ def open_ledger(model_path: Path) -> Iterator["Ledger"]:
 class Ledger:
     connection: sqlite3.Connection
 
-    def recall(self, heats: Heats, paths: Sequence[Path]) -> Recall:
+    def recall(self, heats: Heats, paths: Sequence[Path], model: Model | None = None) -> Recall:
+        """A `model` helps to tell a typo from its correction."""
         keys, cells, sources = (
             keys_of(heats),
             typed_cells(heats),
@@ -78,28 +85,39 @@ class Ledger:
             return np.append(entries, np.array([absent], entries.dtype))[matches.earlier]
 
         unchanged = matches.unchanged & of_heat(known.latest, False)
-        # Values go back only in the file that corrected them. Any other file is just older.
-        outdated = matches.unchanged & ~unchanged & ~of_heat(_last_from(known, sources), False)
         review, corrected = of_heat(known.review, 0), np.flatnonzero((matches.earlier >= 0) & ~unchanged)
-        was = old[matches.earlier[corrected]]
-        only_completed = (same(was, new[corrected]) | np.isnan(was)).all(1) & ~matches.unchanged[corrected]
+        latest, saved = known.latest_of(matches.earlier[corrected]), max(p.stat().st_mtime_ns for p in paths)
+        outdated, completed = np.zeros((2, len(heats)), bool)
+        if len(corrected):
+            seen = matches.unchanged[corrected]
+            outdated[corrected] = passed_over(
+                heats.take(corrected), sources, saved, seen, known, latest, model
+            )
+        completed[corrected] = outdated[corrected] & _completes(old[latest], new[corrected])
+        only_completed = _completes(new[corrected], old[latest])
         # A review is of the values that were seen: nobody has vouched for a late reading, or a corrected one.
         review[corrected] = np.where(only_completed & (review[corrected] < 0), -1, 0)
         return Recall(
             heats=heats,
             paths=sources,
+            saved=saved,
             keys=keys,
             cells=cells,
             heat=of_heat(known.heat, -1),
             unchanged=unchanged,
             outdated=outdated,
+            completed=completed,
             verdict=of_heat(known.verdict, -1),
             review=np.where(heats.reviews != 0, heats.reviews, review),
             reported=of_heat(known.reported, False) & matches.unchanged,
         )
 
-    def record(self, recall: Recall, rows: Ints, verdict: Ints, suspects: pa.Array, reported: Mask) -> None:
-        """Enter the heats at `rows`. The other arguments have one entry for each of those."""
+    def record(self, recall: Recall, rows: Ints, verdict: Ints, suspects: pa.Array, reported: Mask) -> Ints:
+        """Enter the heats at `rows`, and return their numbers, or -1 for those passed over.
+
+        The other arguments have one entry for each of `rows`.
+        """
+        entered = np.full(len(rows), -1)
         heats = recall.heats
         places = np.argsort(np.argsort(heats.order)[rows])
         places = places[~(heats.repeats | recall.outdated)[rows[places]]]
@@ -120,6 +138,28 @@ class Ledger:
         for start in range(0, len(changed), _ROWS_PER_BLOB):
             part = changed[start : start + _ROWS_PER_BLOB]
             self._add_batch(recall, rows[part], number[part])
+        entered[places] = number
+        return entered
+
+    def reject(self, numbers: Ints) -> None:
+        """Review these heats `bad`, and leave their values as they are."""
+        self.connection.executemany("UPDATE heats SET review = -1 WHERE id = ?", numbers[:, None].tolist())
+
+    def keep_verdicts(self, model: Model, numbers: Ints, verdict: Ints, reported: Mask) -> None:
+        """Note what these heats were before a change was accepted into `model`."""
+        name = f"before {model.fingerprint}"
+        (batch,) = self.connection.execute("SELECT max(id) FROM batches").fetchone()
+        kept = [
+            [Verdict(each).name, shown, number, batch]
+            for each, shown, number in zip(verdict.tolist(), reported.tolist(), numbers.tolist(), strict=True)
+        ]
+        self.set_mark(name, json.dumps(kept + json.loads(self.mark(name) or "[]")))
+
+    def restore_verdicts(self, model: Model) -> None:
+        """Put back what `keep_verdicts` noted, but for heats that have been corrected since."""
+        name = f"before {model.fingerprint}"
+        self.connection.executemany(_RESTORE, json.loads(self.mark(name) or "[]"))
+        self.connection.execute("DELETE FROM marks WHERE name = ?", [name])
 
     def count(self) -> int:
         """Heats are numbered from 1, in the order that they were entered."""
@@ -148,6 +188,7 @@ class Ledger:
         seen = int(np.datetime64(datetime.now(), "s").astype(int))
         added = "INSERT INTO batches (paths, seen, typed, judged) VALUES (?, ?, ?, ?)"
         batch = self.connection.execute(added, [json.dumps(recall.paths), seen, *blobs]).lastrowid
+        self.set_mark(f"saved {batch}", str(recall.saved))
         versions = zip(
             numbers.tolist(),
             [batch] * len(rows),
@@ -159,10 +200,8 @@ class Ledger:
         self.connection.executemany("INSERT INTO versions VALUES (?, ?, ?, ?, ?)", versions)
 
 
-def _last_from(known: Entries, paths: tuple[str, ...]) -> Mask:
-    """The entries whose heat has its latest values from these files."""
-    batches = [number for number, batch in known.batches.items() if batch.paths == paths]
-    return np.isin(known.heat, known.heat[known.latest & np.isin(known.batch, batches)])
+def _completes(fuller: Floats, values: Floats) -> Mask:
+    return np.all(same(values, fuller) | np.isnan(values), axis=1)
 
 
 def _storable(text: str) -> str:

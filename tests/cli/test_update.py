@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import openpyxl
@@ -227,3 +228,95 @@ def test_a_workbook_that_lost_digits_holds_the_same_heats(dropped):
     assert document("export", "clean.csv", "--model", "m")["recorded"] == 60
     run("fit", "log.csv", "--model", "m", *CSV)
     assert cleanse.load("m").model.memory.reviews.nonzero()[0].tolist() == [3]
+
+
+def test_a_copy_that_lost_digits_is_a_repeat_and_no_conflict():
+    batch = typical(20).assign(flux=lambda frame: frame["flux"] + 1 / 7)
+    batch.to_csv("copy.csv", index=False, float_format="%.15g")
+    assert (
+        document("update", save(batch, "batch.csv"), "copy.csv", "--accept-change")["heats"]["learned"] == 20
+    )
+
+
+def exported():
+    run("export", "clean.csv")
+    return read("clean.csv")
+
+
+def dated(*paths):
+    """Make it plain that the files were saved in this order."""
+    for turn, path in enumerate(paths):
+        os.utime(path, (1e9 + turn, 1e9 + turn))
+
+
+@pytest.mark.parametrize("new_only", [["--new-only"], []], ids=["scheduled", "plain"])
+@pytest.mark.parametrize("inputs", [["batch.csv", "old.xlsx"], ["old.xlsx", "batch.csv"], ["old.xlsx"]])
+def test_a_bad_review_outlasts_a_reading_that_came_before_the_update(inputs, new_only):
+    batch = typical(3)
+    run("flag", save(with_cell(batch, "0302", "assay", None), "batch.csv"), *new_only)
+    edit(Path(WORKBOOK).rename("old.xlsx"), 1, review="bad")
+    run("flag", save(batch, "batch.csv"), "--new-only", *CSV)
+    dated("old.xlsx", "batch.csv")
+    run("update", *inputs)
+    assert "0302" not in {*learned(), *exported().index}
+    assert not document("update", *inputs)["changed"]
+    run("update", "batch.csv")
+    memory = cleanse.load().model.memory
+    assert batch["assay"][1] in memory.values[memory.reviews < 0]
+
+
+@pytest.mark.parametrize("given", [1, -1], ids=["workbook first", "source first"])
+@pytest.mark.parametrize("saved", [1, -1], ids=["source grew", "source older"])
+@pytest.mark.parametrize("typo", [5, -5])
+def test_an_uncorrected_source_does_not_undo_a_workbooks_correction(given, saved, typo):
+    air, files = typical(3)["air"][1], [WORKBOOK, "batch.csv"]
+    run("flag", save(with_cell(typical(3), "0302", "air", typo), "batch.csv"))
+    edit(WORKBOOK, 1, review="ok", air=air)
+    dated(*files[::saved])
+    for path in files[::given]:
+        run("update", path)
+    assert exported()["air"]["0302"] == air
+    assert air in learned()["0302"]
+
+
+@pytest.mark.parametrize(("slip", "saved"), [(90_000, 1), (90_000, -1), (1, 1)])
+def test_an_unedited_workbook_does_not_undo_a_sources_correction(slip, saved):
+    air = typical(3)["air"][1]
+    run("flag", save(with_cell(typical(3), "0302", "air", air + slip), "batch.csv"))
+    dated(*[WORKBOOK, save(typical(3), "batch.csv")][::saved])
+    run("update", "batch.csv")
+    assert not document("update", WORKBOOK)["changed"]
+    assert exported()["air"]["0302"] == air
+
+
+@pytest.mark.parametrize("reported", [True, False])
+def test_undo_takes_an_accepted_change_out_of_the_export(reported):
+    moved = set(heats(30, 301)["heat"])
+    save(heats(30, 301).assign(flux=lambda frame: frame["flux"] + 12), "batch.csv")
+    if reported:
+        run("flag", "batch.csv", "--new-only", *CSV)
+    run("update", "batch.csv", "--accept-change")
+    run("update", save(typical(3, 331), "next.csv"))
+    run("update", "--undo")
+    assert len(moved & set(exported().index)) > 25
+    run("update", "--undo")
+    assert not moved & set(exported().index)
+    run("flag", "batch.csv", "--new-only", "--fail-on", "any", *CSV, code=0 if reported else 3)
+
+
+def test_an_empty_file_does_not_keep_a_change_from_being_accepted():
+    save(heats(30, 301).assign(flux=lambda frame: frame["flux"] + 12), "batch.csv")
+    Path("empty.csv").touch()
+    found = document("update", "batch.csv", "empty.csv", "--accept-change", code=1)
+    assert found["heats"]["learned"] > 25
+    assert ["empty.csv" in error for error in found["errors"]] == [True]
+
+
+@pytest.mark.parametrize("name", [WORKBOOK, "renamed.xlsx"])
+def test_export_replaces_an_export_but_no_reviews(name):
+    workbook = Path(reviewed(typical(3), {"0302": "bad"})).rename(name)
+    before = workbook.read_bytes()
+    assert "holds reviews" in run("export", name, code=1).stderr
+    assert workbook.read_bytes() == before
+    for _ in range(2):
+        run("export", "clean.xlsx")
