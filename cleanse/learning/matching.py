@@ -9,6 +9,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,6 +21,7 @@ from cleanse.tables.arrow import from_strings, to_numpy
 
 _SAME_HEAT_WITHIN = np.timedelta64(12, "h")
 _SAMPLE = 500
+_PAIRS_AT_ONCE = 10_000
 _RENAMED = 0.8  # the share of readings in common
 _FEWEST_READINGS = 3
 _UNHASHED_BITS = 30  # of a number's 53, which leaves about seven digits
@@ -107,9 +109,10 @@ def _twins(new: Records, old: Records) -> Ints:
     for row, moment in enumerate(old.moments() if missed else ()):
         rivals[moment].append(row)
     moments = list(new.moments())
-    for row in missed:
-        if rows := rivals.get(moments[row]):
-            twins[row] = np.where(same(new.values[row], old.values[rows]).all(1), rows, -1).max()
+    pairs = ((row, rival) for row in missed for rival in rivals.get(moments[row], ()))
+    while some := list(islice(pairs, _PAIRS_AT_ONCE)):
+        rows, others = np.array(some).T
+        np.maximum.at(twins, rows, np.where(same(new.values[rows], old.values[others]).all(1), others, -1))
     return twins
 
 
@@ -138,9 +141,10 @@ def _likeness(heat: Floats, rivals: Floats, usual: Floats, apart: np.ndarray) ->
 
 def _shared(heat: Floats, rivals: Floats, usual: Floats) -> tuple[Floats, Ints]:
     """The share of readings in common, and of how many. Zero additions and setpoints say nothing."""
-    telling = ~np.isnan(heat) & ~np.isnan(rivals) & ~(same(heat, usual) & same(rivals, usual))
+    alike = same(heat, rivals)
+    telling = ~np.isnan(heat) & ~np.isnan(rivals) & ~(alike & same(heat, usual))
     count = telling.sum(1)
-    return (same(heat, rivals) & telling).sum(1) / np.maximum(count, 1), count
+    return (alike & telling).sum(1) / np.maximum(count, 1), count
 
 
 def _row_bytes(values: Floats) -> Iterator[bytes]:
