@@ -12,7 +12,7 @@ from cleanse.detection.model import Model
 from cleanse.detection.reasons import as_typed, explain
 from cleanse.detection.verdicts import Verdict, Verdicts
 from cleanse.profiles.heats import Heats, Remark
-from cleanse.tables.arrow import filled, from_numpy, from_strings, take
+from cleanse.tables.arrow import filled, from_numpy, from_strings, scalar, take
 
 _BAD_HEATS_NAMED = 3
 
@@ -135,7 +135,7 @@ def _sentences(remarks: Sequence[Remark], count: int) -> pa.Array:
     per_heat = np.bincount(rows, minlength=count)
     offsets = from_numpy(np.concatenate([[0], per_heat.cumsum()]).astype(np.int32))
     lists = pa.ListArray.from_arrays(offsets, clauses, mask=from_numpy(per_heat == 0))
-    return pc.binary_join(lists, from_strings(["; "])[0])
+    return pc.binary_join(lists, scalar("; "))
 
 
 def _clauses(remark: Remark) -> pa.Array:

@@ -53,7 +53,12 @@ class Model:
         memory = self.memory
         if any(len(getattr(memory, field.name)) != len(memory) for field in fields(memory)):
             raise ValueError("the remembered heats differ in length")
-        self.detector.assess(memory.values[:1], memory.kinds[:1], memory.off_spec[:1], 0.01)
+        first = memory.values[0]
+        values = np.array([first, np.nan_to_num(first), np.nan_to_num(first)])
+        off_spec = np.array([memory.off_spec[0], False, True])
+        scores = self.detector.assess(values, memory.kinds[[0, 0, 0]], off_spec, 0.01).score
+        if np.isnan(scores[1:]).any():  # a NaN is above no limit, so every heat would pass
+            raise ValueError("the detector gives no score")
 
 
 def kind_codes(heats: Heats, kinds: Kinds) -> Ints:

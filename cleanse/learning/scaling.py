@@ -17,13 +17,14 @@ SELDOM_VARIANCE = 0.1  # enough that making it is no surprise, while ten times t
 
 def learn_scaling(values: Floats, bend: Floats | None = None) -> Scaling:
     """Centre on the median, and scale to a standard deviation of 1 once the tails are compressed."""
-    still, seldom = is_constant(values), _is_seldom(values)
+    moves = _moves(values)
+    still, seldom = _is_still(moves), _is_seldom(values, moves)
     if bend is not None:
         values = compress(values, 0.0, bend)
+        moves = _moves(values)
     low, centre, high = column_quantiles(values / 2, [0.1, 0.5, 0.9]) * 2
-    moves = _moves(values)
     usual_move = 2 * np.nan_to_num(column_quantiles(np.where(moves > 0, moves, np.nan), [0.5])[0])
-    spread = np.where(high > low, high / 2.56 - low / 2.56, usual_move * np.sqrt(_share_moved(values)))
+    spread = np.where(high > low, high / 2.56 - low / 2.56, usual_move * np.sqrt(_share_moved(values, moves)))
     tiny = _STILL * np.where(centre == 0, 1 if bend is None else 1 / bend, np.abs(centre))
     knee = np.select([still, seldom], [tiny, usual_move], KNEE * spread).clip(1e-300, 1e300)
     deviation = np.nanstd(compress(values, centre, knee).clip(-3, 3), axis=0).clip(1e-3)
@@ -47,23 +48,26 @@ def least_variances(scaled: Floats) -> Floats:
     """What rounding alone adds: step² / 12, from the median step between a column's values. At most 1."""
     gaps = np.diff(np.sort(scaled, axis=0), axis=0)
     steps = np.nan_to_num(column_quantiles(np.where(gaps > 1e-9, gaps, np.nan), [0.5])[0], nan=1.0)
-    return np.where(_is_seldom(scaled), SELDOM_VARIANCE, np.minimum(steps**2 / 12, 1))
+    return np.where(_is_seldom(scaled, _moves(scaled)), SELDOM_VARIANCE, np.minimum(steps**2 / 12, 1))
 
 
 def is_constant(values: Floats) -> Mask:
+    return _is_still(_moves(values))
+
+
+def _is_still(moves: Floats) -> Mask:
     """A typo or two doesn't make a variable of a constant."""
-    return (_moves(values) > 0).sum(axis=0) <= max(min(len(values) // 100, 2), len(values) // 1000)
+    return (moves > 0).sum(axis=0) <= max(min(len(moves) // 100, 2), len(moves) // 1000)
 
 
-def _is_seldom(values: Floats) -> Mask:
+def _is_seldom(values: Floats, moves: Floats) -> Mask:
     distinct = (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
-    return (_share_moved(values) < np.where(distinct >= _AMOUNTS, _SELDOM, _VERY_SELDOM)) & ~is_constant(
-        values
-    )
+    share = np.where(distinct >= _AMOUNTS, _SELDOM, _VERY_SELDOM)
+    return (_share_moved(values, moves) < share) & ~_is_still(moves)
 
 
-def _share_moved(values: Floats) -> Floats:
-    return (_moves(values) > 0).sum(axis=0) / (~np.isnan(values)).sum(axis=0).clip(1)
+def _share_moved(values: Floats, moves: Floats) -> Floats:
+    return (moves > 0).sum(axis=0) / (~np.isnan(values)).sum(axis=0).clip(1)
 
 
 def _moves(values: Floats) -> Floats:

@@ -147,6 +147,6 @@ def _cited(column: Column, rows: Ints, fault: str, sheet: Sheet) -> Remark:
 
 def _filled(column: Column, rows: Mask | bool, write: bool) -> Column:
     blank = (column.cells == Cell.BLANK) & rows
-    text = arrow.choose(blank, arrow.from_strings(["0"])[0], column.text) if write else column.text
+    text = arrow.choose(blank, arrow.scalar("0"), column.text) if write else column.text
     cells = np.where(blank, np.int8(Cell.VALUE), column.cells)
     return replace(column, text=text, values=np.where(blank, 0.0, column.values), cells=cells)

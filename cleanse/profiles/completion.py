@@ -11,7 +11,6 @@ from cleanse.profiles.identity import Identity
 from cleanse.profiles.naming import listed
 from cleanse.profiles.profile import Profile
 from cleanse.profiles.sheet import Sheet
-from cleanse.tables.table import Cell
 
 
 def completed(sheet: Sheet, profile: Profile, table: str | None = None) -> Sheet:
@@ -47,7 +46,7 @@ def _is_partial(identity: Identity, rows: Ints, records: Ints) -> Mask:
         else column.take(rows)
         for name, column in identity.telling.items()
     ]
-    written = [~np.isin(column.cells, (Cell.BLANK, Cell.NO_READING)) for column in columns]
+    written = [column.is_written() for column in columns]
     count = np.reshape(written, (-1, len(rows))).sum(axis=0, dtype=np.int64)
     order = np.argsort(-count, kind="stable")
     fullest = np.empty_like(order)

@@ -81,4 +81,4 @@ def _as_text(value: Any, other: Any) -> Any:
     if np.ndim(value) or not isinstance(other, pa.Array | pa.ChunkedArray):
         raise ExpressionError("quoted text can only be compared with a column of text")
     text = value if isinstance(value, str) else f"{float(value):.15g}"
-    return pc.utf8_lower(arrow.from_strings([text or " "]))[0]
+    return pc.utf8_lower(arrow.scalar(text or " "))

@@ -136,7 +136,7 @@ def _marked(column: Column, invalid: list[Remark]) -> Column:
     for remark in invalid:
         if remark.header == column.name:
             spoilt[remark.rows] = np.isnan(column.values[remark.rows])
-    text = arrow.choose(spoilt, arrow.from_strings(["spoilt by an event"])[0], column.text)
+    text = arrow.choose(spoilt, arrow.scalar("spoilt by an event"), column.text)
     return replace(column, text=text, cells=np.where(spoilt, np.int8(Cell.NO_READING), column.cells))
 
 

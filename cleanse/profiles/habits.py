@@ -15,7 +15,7 @@ from cleanse.profiles.cells import scale_of, unit_of, without
 from cleanse.profiles.profile import ColumnSpec, Profile
 from cleanse.profiles.units import quantity
 from cleanse.profiles.vocabulary import Nature, may_be_added, names_a_substance, nature
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import stem
 from cleanse.tables.table import Cell, Column
 
 CONSTANT = "constant, so a change will be flagged"
@@ -51,7 +51,7 @@ def sparse_families(columns: Mapping[str, Column]) -> set[str]:
     """Numbered columns, such as `Bulk 1` to `Bulk 15`, of which most are mostly blank."""
     families: dict[str, list[str]] = {}
     for name, column in columns.items():
-        families.setdefault(re.sub(r"\d+", "#", fold(split_unit(column.name)[0])), []).append(name)
+        families.setdefault(re.sub(r"\d+", "#", stem(column.name)), []).append(name)
     return {
         name
         for names in families.values()

@@ -9,11 +9,11 @@ from cleanse.errors import CleanseError
 from cleanse.profiles.cells import unit_of
 from cleanse.profiles.counters import ONE_WAY, counters
 from cleanse.profiles.habits import infer_habits, remark_on, sparse_families
-from cleanse.profiles.matching import stem
-from cleanse.profiles.naming import aggregate_name
+from cleanse.profiles.naming import with_aggregates
 from cleanse.profiles.profile import SINGLE_ROLES, TEXT_ROLES, ColumnSpec, Profile
 from cleanse.profiles.roles import infer_roles
 from cleanse.profiles.units import conversion
+from cleanse.tables.names import stem
 from cleanse.tables.table import Cell, Column
 
 
@@ -46,7 +46,7 @@ def with_habits(columns: Mapping[str, Column], profile: Profile, plant: Profile)
     for name, column in readings.items():
         spec = profile.columns[name]
         if plant.infer or name not in plant.columns:
-            names = [name, *(aggregate_name(name, how) for how in spec.aggregate or ())]
+            names = with_aggregates(name, spec.aggregate)
             needed = spec.required or not ruled.isdisjoint(map(stem, names))
             spec = infer_habits(column, spec, profile, name in sparse, needed)
         specs[name] = spec.but(why=remark_on(column, spec) or spec.why)

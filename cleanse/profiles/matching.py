@@ -6,7 +6,7 @@ from cleanse.profiles.naming import unused
 from cleanse.profiles.profile import ColumnSpec, Profile
 from cleanse.tables.columns import Draft, parse_columns
 from cleanse.tables.grid import RawColumn
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import fold, stem
 from cleanse.tables.table import Column, Convention
 
 
@@ -49,10 +49,6 @@ def named(columns: Sequence[Column], found: dict[str, str], profile: Profile) ->
             )
         result[name] = _as_expected(column, profile.columns.get(name))
     return result
-
-
-def stem(header: str) -> str:
-    return fold(split_unit(header)[0])
 
 
 def _squeezed(header: str) -> str:

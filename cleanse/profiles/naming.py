@@ -40,3 +40,7 @@ def aggregate_name(name: str, how: str) -> str:
     """`Mass sum (t)` for `Mass (t)`."""
     stem, unit = split_unit(name)
     return f"{stem} {how} [{unit}]" if unit else f"{name} {how}"
+
+
+def with_aggregates(name: str, aggregates: Iterable[str] | None) -> list[str]:
+    return [name, *(aggregate_name(name, how) for how in aggregates or ())]

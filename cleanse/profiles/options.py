@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from cleanse.errors import CleanseError
 from cleanse.profiles.matching import match
-from cleanse.profiles.naming import aggregate_name, no_such_column
+from cleanse.profiles.naming import no_such_column, with_aggregates
 from cleanse.profiles.profile import ColumnSpec, Profile, Role
 from cleanse.profiles.validation import make_profile
 
@@ -84,9 +84,5 @@ def for_batch(profile: Profile, options: ReadOptions, headers: list[str]) -> tup
         order_by = profile.find(header) or header
         columns.setdefault(order_by, ColumnSpec(role="ignored", why="by --order-by"))
     return profile.but(columns=columns, order_by=order_by), [
-        n for name in skipped if name in columns for n in _with_aggregates(name, columns[name])
+        n for name in skipped if name in columns for n in with_aggregates(name, columns[name].aggregate)
     ]
-
-
-def _with_aggregates(name: str, spec: ColumnSpec) -> list[str]:
-    return [name, *(aggregate_name(name, how) for how in spec.aggregate or ())]

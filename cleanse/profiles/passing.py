@@ -15,6 +15,5 @@ def passed_on(column: Column, spec: ColumnSpec | None, skipped: bool) -> Column:
     if is_read or column.convention.kind == "time":
         is_plain = column.cells != Cell.UNREADABLE
     else:
-        absent = (column.cells == Cell.BLANK) | (column.cells == Cell.NO_READING)
-        is_plain = absent | arrow.matches(column.text, _PLAIN_NUMBER)
+        is_plain = ~column.is_written() | arrow.matches(column.text, _PLAIN_NUMBER)
     return column if is_plain.all() else column.as_text()

@@ -15,7 +15,7 @@ from pydantic import (
 from cleanse.profiles.expressions import parse
 from cleanse.profiles.naming import no_such_column
 from cleanse.profiles.settings import Settings
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import fold, stem
 from cleanse.tables.table import Convention, Kind
 
 MOST_COLUMNS = 10_000
@@ -180,8 +180,8 @@ class Profile(_Section):
         names += [(alias, name) for name, spec in self.columns.items() for alias in spec.aliases]
         stems: dict[str, set[str]] = {}
         for spelling, name in names:
-            stems.setdefault(fold(split_unit(spelling)[0]), set()).add(name)
-        plain = {stem: min(meant) for stem, meant in stems.items() if len(meant) == 1}
+            stems.setdefault(stem(spelling), set()).add(name)
+        plain = {bare: min(meant) for bare, meant in stems.items() if len(meant) == 1}
         return plain | {fold(spelling): name for spelling, name in reversed(names)}
 
     @property
@@ -193,7 +193,7 @@ class Profile(_Section):
         """The column or derived column that a rule, an option or a header means."""
         if spelling in self.columns or spelling in self.derived:
             return spelling
-        return self.spellings.get(fold(spelling)) or self.spellings.get(fold(split_unit(spelling)[0]))
+        return self.spellings.get(fold(spelling)) or self.spellings.get(stem(spelling))
 
     def resolve(self, spelling: str, key: str) -> str:
         """As `find`, with an error that names the profile's `key`."""

@@ -13,7 +13,7 @@ from cleanse.profiles.heats import ColumnUse, Heats
 from cleanse.profiles.profile import ColumnSpec
 from cleanse.reports.terminal import print_grid, print_line
 from cleanse.reports.wording import counted, figure, one_line
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import stem
 from cleanse.tables.table import Cell, Column
 
 _EXAMPLES = 3
@@ -106,7 +106,7 @@ def _facts(column: dict[str, Any]) -> Iterator[str]:
     yield from filter(None, [_limits(column)])
     yield from (f"{mark:g} is no reading" for mark in column["placeholders"])
     yield from filter(None, [column["why"]])
-    if fold(split_unit(column["name"])[0]) != fold(split_unit(column["column"])[0]):
+    if stem(column["name"]) != stem(column["column"]):
         yield f"read as {column['name']}"
 
 

@@ -13,7 +13,7 @@ from cleanse.profiles.heats import Heats
 from cleanse.profiles.outputs import is_output
 from cleanse.profiles.units import Scale, conversion
 from cleanse.tables.arrow import from_numpy, to_numpy
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import fold, stem
 
 _DIGITS = 12  # more than anyone types, and fewer than a conversion keeps
 
@@ -80,7 +80,7 @@ def _header(heading: Heading) -> str:
 
 
 def _stem(heading: Heading) -> str:
-    return fold(split_unit(heading.header)[0])
+    return stem(heading.header)
 
 
 def _headed(columns: Sequence[pa.Array | pa.ChunkedArray], headings: Sequence[Heading]) -> pa.Table:

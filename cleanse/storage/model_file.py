@@ -50,7 +50,6 @@ def load_model(path: Path) -> Model:
         with zipfile.ZipFile(path) as archive:
             model = _read(archive, path)
         model.check()
-        _require_scores(model)
     except CleanseError:
         raise
     except FileNotFoundError:
@@ -83,13 +82,6 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Model:
         raise ValueError("a member has been changed")
     members = {member.filename: _array(archive.read(member)) for member in archive.filelist[1:]}
     return unpack(Model, manifest["model"], lambda place: members[f"{place}.npy"])
-
-
-def _require_scores(model: Model) -> None:
-    """A NaN is above no limit, so a detector that holds one would pass every heat."""
-    values, kinds = np.nan_to_num(model.memory.values[[0, 0]]), model.memory.kinds[[0, 0]]
-    if np.isnan(model.detector.score(values, kinds, off_spec=np.array([False, True]))).any():
-        raise ValueError("the detector gives no score")
 
 
 def _seal(archive: zipfile.ZipFile) -> bytes:

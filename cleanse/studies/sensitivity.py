@@ -6,6 +6,7 @@ import numpy as np
 
 from cleanse.arrays import Floats, Ints
 from cleanse.detection.detector import Detector
+from cleanse.detection.reasons import as_typed
 from cleanse.learning.sampling import sample
 from cleanse.profiles.heats import Measure
 from cleanse.studies.planting import with_cells
@@ -74,5 +75,5 @@ class _Probes:
 
 
 def _in_input_units(measure: Measure, middle: float, spread: float, error: float) -> Sensitivity:
-    usual = (middle - measure.offset) / measure.factor
+    usual = as_typed(measure, middle)
     return Sensitivity(measure.header, measure.unit, usual, spread / measure.factor, error / measure.factor)

@@ -13,7 +13,7 @@ from cleanse.tables.doubts import Doubt, Habits, doubt_notes, marks_in_use
 from cleanse.tables.durations import parse_durations
 from cleanse.tables.grid import RawColumn
 from cleanse.tables.kinds import kind_of
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import fold, split_unit, stem
 from cleanse.tables.numbers import parse_numbers, plain_numbers
 from cleanse.tables.serials import as_times, could_be_dates, is_date_name, settle_formats
 from cleanse.tables.shapes import Shape, shapes_of
@@ -62,7 +62,7 @@ def parse_columns(
 
 
 def _history(draft: Draft, known: Mapping[str, Convention]) -> Convention | None:
-    found = known.get(fold(draft.name)) or known.get(fold(split_unit(draft.name)[0]))
+    found = known.get(fold(draft.name)) or known.get(stem(draft.name))
     return found if found and found.kind != "empty" else None
 
 

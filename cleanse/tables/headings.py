@@ -6,7 +6,7 @@ import numpy as np
 
 from cleanse.tables.head import BRACKETS, Head
 from cleanse.tables.kinds import look
-from cleanse.tables.names import fold, split_unit
+from cleanse.tables.names import fold, stem
 
 Cells = list[str | None]
 
@@ -44,7 +44,7 @@ def _names(head: Head, block: list[int], known: Container[str]) -> Cells:
 
 
 def _is_known(name: str, known: Container[str]) -> bool:
-    return fold(name) in known or fold(split_unit(name)[0]) in known
+    return fold(name) in known or stem(name) in known
 
 
 def _name(head: Head, block: list[int], cells: Cells, known: Container[str]) -> str:

@@ -89,6 +89,11 @@ def split_unit(header: str) -> tuple[str, str | None]:
     return header, None
 
 
+def stem(header: str) -> str:
+    """The folded name without its unit: `slag_cu` for `Slag Cu (%)`."""
+    return fold(split_unit(header)[0])
+
+
 def is_element(text: str) -> bool:
     """Whether `text` is a chemical symbol that also spells a unit."""
     return text in {"C", "F", "H", "K", "Mg", "S", "V", "W"}

@@ -58,6 +58,10 @@ class Column:
         """A run of rows, not copied."""
         return Column(self.name, self.text[rows], self.values[rows], self.cells[rows], self.convention)
 
+    def is_written(self) -> Mask:
+        """Which cells say something, readable or not."""
+        return (self.cells != Cell.BLANK) & (self.cells != Cell.NO_READING)
+
     def clean_text(self) -> Strings:
         """For a clean table: plain numbers, ISO dates, text as typed, and null where there is no value."""
         absent = (self.cells != Cell.VALUE) & (self.cells != Cell.CENSORED)
@@ -106,7 +110,7 @@ def stack(columns: Sequence[Column]) -> Column:
     if len(columns) == 1:
         return first
     text = arrow.joined([column.text for column in columns])
-    used = [column for column in columns if _is_written(column.cells).any()] or [first]
+    used = [column for column in columns if column.is_written().any()] or [first]
     kinds = {column.convention.kind for column in used}
     if "text" in kinds or ("time" in kinds and len(kinds) > 1):
         return text_column(first.name, text, first.convention.unit)
@@ -121,10 +125,6 @@ def stack(columns: Sequence[Column]) -> Column:
 def no_values(length: int) -> np.ndarray:
     """The values of a text column: all NaN, read-only, and taking no memory."""
     return np.broadcast_to(np.nan, length)
-
-
-def _is_written(cells: Ints) -> Mask:
-    return (cells != Cell.BLANK) & (cells != Cell.NO_READING)
 
 
 def _signs_trail(text: Strings) -> bool:
