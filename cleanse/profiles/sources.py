@@ -58,13 +58,12 @@ def settled(
     sources: Sequence[Source], inputs: list[Input], profile: Profile, sheet: str | None, encoding: str | None
 ) -> list[Input]:
     """The inputs, where one file's `03/13/2025` has settled how another's `03/04/2025` is read."""
-    tables = [table for each in inputs for table in each.tables]
-    doubted = {column.name for table in tables for column in table.columns if _is_doubted(column, table)}
+    columns = [column for each in inputs for column in each.columns]
+    doubted = {column.name for column in columns if column.assumed}
     shown = {
         column.name: ColumnSpec(**asdict(replace(column.convention, unit=None)))
-        for table in tables
-        for column in table.columns
-        if column.name in doubted and not _is_doubted(column, table) and not profile.find(column.name)
+        for column in columns
+        if column.name in doubted and not column.assumed and not profile.find(column.name)
     }
     return (
         read_inputs(sources, profile.but(columns=profile.columns | shown), sheet, encoding)
@@ -79,8 +78,3 @@ def sheet_of(table: Table, columns: dict[str, Column], origin: str, alone: bool)
     return Sheet(
         origin, columns, places, tuple(note if alone else f"{origin}: {note}" for note in table.notes)
     )
-
-
-def _is_doubted(column: Column, table: Table) -> bool:
-    """The reader leaves a note that quotes the column wherever it had to assume."""
-    return any(f"'{column.name}'" in note for note in table.notes)

@@ -58,7 +58,8 @@ def parse_columns(
             if each.doubt and each.doubt.key == "date_order":
                 parsed[at] = _parse(drafts[at], habits)
     doubts = doubt_notes([each.doubt for each in parsed if each.doubt])
-    return [each.column for each in parsed], [*(each.note for each in parsed if each.note), *doubts]
+    columns = [replace(each.column, assumed=bool(each.doubt or each.note)) for each in parsed]
+    return columns, [*(each.note for each in parsed if each.note), *doubts]
 
 
 def _history(draft: Draft, known: Mapping[str, Convention]) -> Convention | None:

@@ -43,6 +43,7 @@ class Column:
     values: np.ndarray  # float64 (durations in minutes) or datetime64[s]; NaN or NaT where there is none
     cells: Ints  # a Cell per row, as int8
     convention: Convention
+    assumed: bool = False  # its own file did not show how it is written
 
     def take(self, rows: Ints) -> "Column":
         """These rows, in this order. -1 gives a blank cell."""

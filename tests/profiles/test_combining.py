@@ -77,6 +77,17 @@ def test_one_file_settles_the_date_order_of_another():
     assert [str(day)[5:10] for day in history(files).times] == ["03-04", "03-05", "03-13", "03-14"]
 
 
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_one_file_settles_every_doubted_column_of_another(order):
+    files = {
+        "a": 'heat,x,y\nA,"1,250","2,250"\nB,"1,350","2,350"\n',
+        "b": 'heat,x,y\nC,"1,4","2,4"\nD,"1,5","2,5"\n',
+    }
+    heats = history({name: files[name] for name in order})
+    assert sorted(judged(heats)["x"]) == [1.25, 1.35, 1.4, 1.5]
+    assert sorted(judged(heats)["y"]) == [2.25, 2.35, 2.4, 2.5]
+
+
 def test_a_column_that_one_file_lacks_is_missing_there():
     frame = table(y=around(5, 1))
     heats = history({"a": frame[:30].drop(columns="y"), "b": frame[30:]})
